@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from ansible.module_utils.basic import AnsibleModule, _load_params, missing_required_lib
 
 from ._errors import BadInput, Failure, missing_packages
 from ._problems import Problem, by_cause
+from ._typed import from_json
 
 try:
     from ansible.module_utils.secrets import register_secret  # type: ignore[import-not-found, unused-ignore]
@@ -16,6 +17,7 @@ except ImportError:  # before ansible-core 2.22, which no longer looks at no_log
     register_secret = None  # type: ignore[assignment, unused-ignore]
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 WRITE_TIMEOUT = 600
 STATE_SPEC: Json = {"state": {"type": "str", "choices": ["present", "absent"], "default": "present"}}
@@ -35,6 +37,10 @@ class Task:
         self.check_mode: bool = module.check_mode
         self.changed = False
         self.result: Json = {}
+
+    def options(self, kind: type[T]) -> T:
+        """The options that the frozen dataclass `kind` has fields for. An unset one keeps the field's default."""
+        return from_json(kind, self.params)
 
     def timeout(self, default: int = WRITE_TIMEOUT) -> int:
         """Seconds that one wait may take: the user's `wait_timeout`, else the default for this kind of wait."""
