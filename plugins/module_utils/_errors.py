@@ -1,4 +1,4 @@
-"""The errors that end a task with one clear message. Anything else is a bug and keeps its traceback."""
+"""The errors that end a task with one clear message. `_surprise.py` makes one of any other exception."""
 
 from __future__ import annotations
 
@@ -7,6 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 missing_packages: list[str] = []
+
+# Codes of a 403 that no grant cures, in lower case: Azure Policy, Azure's own policies, a deny assignment (which is
+# how a deployment stack or a managed application locks its resources), and Google's VPC Service Controls.
+_RULES = (
+    "requestdisallowedbypolicy",
+    "requestdisallowedbyazure",
+    "denyassignmentauthorizationfailed",
+    "vpcservicecontrols",
+    "securitypolicyviolated",
+)
 
 
 @contextmanager
@@ -38,13 +48,17 @@ class BadInput(Failure):
 
 
 class CloudError(Failure):
-    """A refusal by a cloud API: `status` is the HTTP status (0 for none) and `code` the API's own."""
+    """A refusal by a cloud API: `status` is the HTTP status (0 for none) and `code` the API's own.
+
+    `lacks_right` says that a grant to the caller would cure it. It is false for a policy's or a lock's refusal.
+    """
 
     def __init__(self, message: str, status: int, code: str) -> None:
-        reasons = {401: "bad_credentials", 403: "forbidden", 404: "not_found"}
-        super().__init__(reasons.get(status, "cloud_refused"), message)
         self.status = status
         self.code = code
+        self.lacks_right = status == 403 and code.lower() not in _RULES
+        other = {401: "bad_credentials", 404: "not_found"}.get(status, "cloud_refused")
+        super().__init__("forbidden" if self.lacks_right else other, message)
 
 
 class Transient(Failure):

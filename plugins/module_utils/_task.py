@@ -1,4 +1,4 @@
-"""One run of a module: its options, its result so far, and the boundary that turns a Failure into fail_json."""
+"""One run of a module: its options, its result so far, and the boundary that turns any error into fail_json."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from ansible.module_utils.basic import AnsibleModule, _load_params, missing_requ
 
 from ._errors import BadInput, Failure, missing_packages
 from ._problems import Problem, by_cause
+from ._surprise import as_failure
+from ._trace import RESULT_KEY, trace
 from ._typed import from_json
 
 try:
@@ -24,6 +26,9 @@ STATE_SPEC: Json = {"state": {"type": "str", "choices": ["present", "absent"], "
 WAIT_SPEC: Json = {"wait": {"type": "bool", "default": True}}
 TIMEOUT_SPEC: Json = {"wait_timeout": {"type": "int"}}
 UNREADY_SPEC: Json = {"on_unready": {"type": "str", "choices": ["fail", "report"], "default": "fail"}}
+
+_TRACE_VERBOSITY = 3
+_COUNTS = {"wait_timeout": "seconds", "max_removals": "removals"}  # options that can't be negative, and their units
 
 
 class Task:
@@ -95,22 +100,25 @@ def _tidy(params: Json, spec: Json) -> Json:
             tidy[name] = _tidy(value, option["options"])
         if option.get("required") and tidy.get(name) is None:
             raise BadInput(f"The option {name} is required, but it is empty.")
-        if name == "wait_timeout" and (value or 0) < 0:
-            raise BadInput(f"wait_timeout is {value}; give a number of seconds, 0 or more.")
+        if name in _COUNTS and (value or 0) < 0:
+            raise BadInput(f"{name} is {value}; give a number of {_COUNTS[name]}, 0 or more.")
     return tidy
 
 
 def run(module: AnsibleModule, job: Callable[[Task], None]) -> None:
     if missing_packages:
         module.fail_json(msg=missing_required_lib(", ".join(sorted(set(missing_packages)))), reason="missing_package")
-    task = None
+    trace.start(verbose=module._verbosity >= _TRACE_VERBOSITY)
+    task, failure = None, None
     try:
         task = Task(module)
         job(task)
-    except Failure as error:
-        failure = {"msg": str(error), "reason": error.reason}
-    else:
-        module.exit_json(changed=task.changed, **task.result)
-        return
-    # Outside the `except` block, where fail_json would attach a traceback and with it the cloud's raw reply.
-    module.fail_json(**({"changed": task.changed, **task.result} if task else {}) | failure)
+    except Exception as error:
+        failure = as_failure(error)
+    result: Json = {"changed": task.changed, **task.result} if task else {}
+    if trace.lines:
+        result[RESULT_KEY] = trace.lines
+    if failure is None:
+        module.exit_json(**result)
+    else:  # outside the `except` block, where fail_json would attach a traceback and with it the cloud's raw reply
+        module.fail_json(**result | {"msg": str(failure), "reason": failure.reason})

@@ -15,6 +15,7 @@ from typing import Generic, TypeVar
 
 from ._errors import Conflict, Failure, Transient
 from ._task import Task
+from ._trace import trace
 
 S = TypeVar("S")
 P = TypeVar("P")
@@ -104,8 +105,12 @@ def _when_to_retry(error: Transient) -> str:
 
 
 def in_parallel(work: Callable[[S], P], items: Iterable[S], workers: int = _WORKERS) -> list[P]:
+    def traced(item: S) -> P:
+        with trace.own_thread():
+            return work(item)
+
     with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(work, items))
+        return list(pool.map(traced, items))
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from typing import Any
 
 from .._errors import BadInput, Failure, third_party
 from .._task import Json, Task
+from .._trace import watch_requests
 
 with third_party("azure-identity"):
     from azure import identity
@@ -86,6 +87,7 @@ def sign_in(task: Task, pipeline: Json) -> Account:
 
     `pipeline` has the SDK's options for requests to Microsoft Entra.
     """
+    watch_requests()
     source = task.params["auth_source"] or os.environ.get("ANSIBLE_AZURE_AUTH_SOURCE") or "auto"
     if source not in _SOURCES:
         raise BadInput(f"ANSIBLE_AZURE_AUTH_SOURCE is {source!r}; it must be one of {', '.join(_SOURCES)}.")

@@ -27,6 +27,7 @@ _READ_PATIENCE = 180  # outlasts Google's one-minute quota windows
 # A 403 may be a rate limit, and a 400 a busy resource: only the reason tells.
 _PASSING = ("ratelimitexceeded", "userratelimitexceeded", "resourceoperationrateexceeded", "resourcenotready")
 _PASSING_SIGN_IN = ("internal_failure", "server_error", "temporarily_unavailable", "quota_exceeded")
+_PERIMETER = "SECURITY_POLICY_VIOLATED"
 # A stale precondition and a broken rule share one status and one reason: only the message tells.
 _BROKEN_RULE = re.compile(r"constraint|\borg\w* polic|at least 1 SSL certificate", re.IGNORECASE)
 
@@ -99,15 +100,32 @@ def refusal(action: str, status: int, reason: str, text: str, pause: float = 0.0
 def refusal_of(action: str, response: Any) -> Failure:
     try:
         error = response.json()["error"]
-        reason, text = (error.get("errors") or [{}])[0].get("reason") or error.get("status", ""), error["message"]
-        # Outside Compute and Cloud DNS, the cause of "Validation failed" is only in the details.
-        for detail in error.get("details") or ():
-            for violation in detail.get("fieldViolations") or detail.get("violations") or ():
-                text += f" {violation.get('description', '')}"
+        reason, text = _reason(error), error_text(error)
     except (ValueError, KeyError, TypeError, AttributeError):  # a front end's HTML, or nothing
         reason, text = "", response.reason or ""
     text = with_permission(str(text), response.url or "")
     return refusal(action, response.status_code, str(reason), text, retry_after(response.headers))
+
+
+def _reason(error: Json) -> str:
+    """VPC Service Controls refuses as a missing permission does. Only a detail tells them apart."""
+    if any(detail.get("reason") == _PERIMETER for detail in error.get("details") or ()):
+        return _PERIMETER
+    return str((error.get("errors") or [{}])[0].get("reason") or error.get("status", ""))
+
+
+def error_text(error: Json) -> str:
+    """The message of a reply's or an operation's error, then each violation with the field or subject that it names.
+
+    Outside Compute and Cloud DNS, the cause of "Validation failed" is only in these details.
+    """
+    parts = [str(error.get("message", ""))]
+    for detail in error.get("details") or ():
+        for violation in detail.get("fieldViolations") or detail.get("violations") or ():
+            named = violation.get("field") or violation.get("subject")
+            description = violation.get("description", "")
+            parts.append(f"{named}: {description}" if named else description)
+    return " ".join(parts)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from pathlib import Path
 from .._errors import BadInput, Failure, third_party
 from .._names import split_list
 from .._task import Json, Task
+from .._trace import watch_requests
 from .._wait import patiently
 from .api import google_errors
 
@@ -50,6 +51,7 @@ class Account:
 
 def sign_in(task: Task, project: str | None = None) -> Account:
     """A proof among the options hides every proof in the environment, so the identity is never a surprise."""
+    watch_requests()
     given = {name: task.params[name] for name in _PROOFS if task.params[name]}
     proofs = given or {name: value for name in _PROOFS if (value := _variable(name))}
     for name in ("service_account_contents", "access_token"):

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from .._trace import RESULT_KEY
+
 Json = dict[str, Any]  # as in _task, whose import of AnsibleModule would cost the controller time
 
 _NOTHING_KNOWN = ("domains", "ready", "serving", "added", "removed", "records", "obsolete_records")
@@ -22,8 +24,12 @@ def repeat_passes(
     while True:
         answer = run_module(arguments, waiting)
         warnings += answer.get("warnings") or ()
-        if answer.get("failed"):  # bad options or a missing package: the engine reports every other failure itself
-            known = {**result, "summary": []}  # a pass that died may have written
+        if requests := answer.pop(RESULT_KEY, None):  # only at -vvv
+            say(requests)
+        if answer.get("failed"):  # outside the engine, which reports its own failures: bad options, a missing package
+            changed |= bool(answer.get("changed"))
+            outcome = {**result["outcome"], "changed": result["outcome"]["changed"] or changed}
+            known = {**result, "outcome": outcome, "summary": []}  # a pass that died may have written
             result = fault(known, answer.get("reason", "task_failed"), answer.get("msg", "The module failed."))
             break
         result = answer

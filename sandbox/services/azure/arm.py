@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import math
 import re
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import urlencode
 
 from ...quota import Bucket
-from ...service import Service
+from ...service import Service, Spec
 from ...web import Json, Refusal, Request, Response, route
 from .entra import CLIENT, SUBSCRIPTION, TENANT, Entra
 
@@ -100,8 +101,30 @@ class ArmService(Service):
         return ()
 
 
+class Policy(Spec):
+    """An Azure Policy that denies every PUT and PATCH of the resources that it matches."""
+
+    path: str  # a regular expression, searched without case in the resource's id
+    name: str = "Sandbox policy"
+
+
+class Lock(Spec):
+    """A management lock. `ReadOnly` refuses all but a GET, so also the POST that lists an app's settings."""
+
+    path: str  # a regular expression, searched without case in the resource's id, so it covers what is beneath
+    level: Literal["CanNotDelete", "ReadOnly"] = "CanNotDelete"
+
+
+class Governance(Spec):
+    """What refuses a request whatever rights the caller has. A list that is given replaces the one before."""
+
+    policies: list[Policy] | None = None
+    locks: list[Lock] | None = None
+
+
 class Arm(ArmService):
     section = "arm"
+    spec = Governance
     switches = {
         "azure_operations_forbidden": "Operation URLs answer 403, as for an identity with rights on one resource group",
         "azure_reader": "The principal has only the Reader role: anything but a GET answers 403",
@@ -114,6 +137,14 @@ class Arm(ArmService):
             "writes": Bucket(world, 200, 10),
             "deletes": Bucket(world, 200, 10),
         }
+        self._policies: list[Policy] = []
+        self._locks: list[Lock] = []
+
+    def load(self, spec: Governance) -> None:
+        if spec.policies is not None:
+            self._policies = spec.policies
+        if spec.locks is not None:
+            self._locks = spec.locks
 
     def check(self, request: Request) -> None:
         bases = (f"https://{request.host}", _AUDIENCES[request.host])
@@ -138,6 +169,28 @@ class Arm(ArmService):
             raise throttled(seconds)
         if scope and scope[2] and scope[2].lower() not in self._groups():
             raise arm_error(404, "ResourceGroupNotFound", f"Resource group '{scope[2]}' could not be found.")
+        self._check_locks(request)
+        self._check_policies(request)
+
+    def _check_locks(self, request: Request) -> None:
+        for lock in self._locks:
+            locked = re.search(lock.path, request.path, re.IGNORECASE)
+            refuses = request.method != "GET" if lock.level == "ReadOnly" else request.method == "DELETE"
+            if locked and refuses:
+                operation = "delete" if request.method == "DELETE" else "write"
+                message = (
+                    f"The scope '{request.path}' cannot perform {operation} operation because following scope(s) are "
+                    f"locked: '{request.path[: locked.end()]}'. Please remove the lock and try again."
+                )
+                raise arm_error(409, "ScopeLocked", message)
+
+    def _check_policies(self, request: Request) -> None:
+        for policy in self._policies:
+            if request.method in ("PUT", "PATCH") and re.search(policy.path, request.path, re.IGNORECASE):
+                name = request.path.rpartition("/")[2]
+                identifiers = json.dumps([{"policyAssignment": {"name": policy.name}}])
+                message = f"Resource '{name}' was disallowed by policy. Policy identifiers: '{identifiers}'."
+                raise arm_error(403, "RequestDisallowedByPolicy", message, target=name)
 
     def stamp(self, request: Request, response: Response) -> None:
         quota = _quota(request)
