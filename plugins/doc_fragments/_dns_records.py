@@ -27,6 +27,10 @@ options:
           - A TXT value may be plain text, or quoted strings as in a zone file, which are joined.
         type: str
         required: true
+      ttl:
+        description: The TTL of this record's set, in seconds. Unlike O(ttl), it applies to an existing set too.
+        type: int
+        version_added: 2.0.0
   state:
     description: V(absent) removes just these values. A set goes when its last value does.
     type: str
@@ -39,6 +43,7 @@ options:
   overwrite:
     description:
       - Whether to replace an A, AAAA or CNAME record that points somewhere else. If not, that name is refused.
+      - An Azure alias record set, or a set with a Google routing policy, is never replaced.
       - TXT and CAA values are always added beside those already there.
     type: bool
     default: false

@@ -43,6 +43,15 @@ records:
   returned: always
   type: list
   elements: dict
+replaced_records:
+  description:
+    - The records that O(overwrite) or O(exclusive) took away, or in check mode would. Each has C(name), C(type),
+      C(value) and C(ttl). To put them back, give them as O(records), with O(overwrite) and O(exclusive).
+    - A task that fails returns them too. If the zone can't be read by then, they are all that may be gone.
+  returned: always
+  type: list
+  elements: dict
+  version_added: 2.0.0
 refused:
   description: The names that were left as they were. Each has C(name), a stable C(reason) and a C(message).
   returned: always

@@ -7,7 +7,7 @@ import ipaddress
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import dns.exception
 import dns.message
@@ -24,6 +24,8 @@ from ..web import Json, Response
 if TYPE_CHECKING:
     from ..world import World
 
+_TTL = 300
+_LINE = re.compile(r"\s*(\S+)\s+(?:(\d+)\s+)?(\S+)\s+(.+)", re.DOTALL)
 _SOA = "ns.sandbox.test. hostmaster.sandbox.test. 1 3600 300 2419200 300"
 _CAA_TAGS = (b"issue", b"issuewild", b"iodef", b"issuemail", b"issuevmc", b"contactemail", b"contactphone")
 _DIGICERT_BRANDS = (
@@ -42,16 +44,26 @@ def parents(name: str) -> tuple[str, ...]:
     return tuple(".".join(labels[index:]) for index in range(len(labels)))
 
 
-def parse_zone(zone: str, lines: Sequence[str]) -> dict[tuple[str, str], list[str]]:
-    """Scenario lines, `name TYPE value`, by full name and type. Names are relative to the zone; targets are full."""
-    sets: dict[tuple[str, str], list[str]] = {}
+class ZoneSet(NamedTuple):
+    values: list[str]  # in zone file syntax
+    ttl: int
+
+
+def parse_zone(zone: str, lines: Sequence[str], ttl: int = _TTL) -> dict[tuple[str, str], ZoneSet]:
+    """Scenario lines, `name [TTL] TYPE value`, by full name and type.
+
+    Names are relative to the zone, and targets are full. A set has the TTL of its first line, or else `ttl`.
+    """
+    sets: dict[tuple[str, str], ZoneSet] = {}
     for line in lines:
+        parts = _LINE.fullmatch(line)
+        name, own_ttl, kind, value = parts.groups() if parts else ("", "", "", "")
         try:
-            name, kind, value = line.split(None, 2)
             text = rdata(kind.upper(), value).to_text()
         except (ValueError, dns.exception.DNSException):
             raise ScenarioError(f"{line!r} in the zone {zone} is not of the form `name TYPE value`") from None
-        sets.setdefault((zone if name == "@" else fold(f"{name}.{zone}"), kind.upper()), []).append(text)
+        key = (zone if name == "@" else fold(f"{name}.{zone}"), kind.upper())
+        sets.setdefault(key, ZoneSet([], int(own_ttl or ttl))).values.append(text)
     return sets
 
 
@@ -63,13 +75,19 @@ def rdata(kind: str, value: str) -> dns.rdata.Rdata:
 class _Zone:
     def __init__(self) -> None:
         self.sets: dict[tuple[str, str], list[dns.rdata.Rdata]] = {}
+        self.ttls: dict[tuple[str, str], int] = {}
         self.nodes: Counter[str] = Counter()  # the sets at or below each name: a name exists while it has any
+
+    def source(self, name: str) -> str:
+        """Whose records answer for `name`: its own, or those of the wildcard at the closest name that exists."""
+        if self.nodes[name]:
+            return name
+        return "*." + next(parent for parent in parents(name) if self.nodes[parent])
 
     def find(self, name: str, kind: str) -> list[dns.rdata.Rdata] | None:
         """None when the name does not exist."""
-        if not self.nodes[name]:
-            name = "*." + next(parent for parent in parents(name) if self.nodes[parent])
-        return self.sets.get((name, kind), []) if self.nodes[name] else None
+        source = self.source(name)
+        return self.sets.get((source, kind), []) if self.nodes[source] else None
 
 
 class PublicDns(Service):
@@ -90,15 +108,15 @@ class PublicDns(Service):
     def load(self, spec: dict[str, list[str]]) -> None:
         for zone, lines in spec.items():
             self.add_zone(fold(zone))
-            for (name, kind), values in parse_zone(fold(zone), lines).items():
-                self.publish(fold(zone), name, kind, values)
+            for (name, kind), (values, ttl) in parse_zone(fold(zone), lines).items():
+                self.publish(fold(zone), name, kind, values, ttl)
 
     def add_zone(self, zone: str) -> None:
         if zone not in self._zones:
             self._zones[zone] = _Zone()
             self.publish(zone, zone, "SOA", [_SOA])
 
-    def publish(self, zone: str, name: str, kind: str, values: Sequence[str]) -> None:
+    def publish(self, zone: str, name: str, kind: str, values: Sequence[str], ttl: int = _TTL) -> None:
         """Replace a set with `values`, in zone file syntax; none deletes it."""
         self.add_zone(zone)
         for cache in (self._find, self._record_set, self._is_lame):
@@ -108,10 +126,19 @@ class PublicDns(Service):
             home.nodes.subtract(parents(name))
         if values:
             home.sets[name, kind] = [rdata(kind, value) for value in values]
+            home.ttls[name, kind] = ttl
             home.nodes.update(parents(name))
 
     def zone_of(self, name: str) -> str | None:
         return next((parent for parent in parents(name) if parent in self._zones), None)
+
+    def ttl(self, name: str, kind: str) -> int:
+        """For how long a resolver may keep the answer, or the lack of one."""
+        zone = self.zone_of(name)
+        if not zone or not self._find(name, kind):
+            return _TTL
+        home = self._zones[zone]
+        return home.ttls[home.source(name), kind]
 
     def cname(self, name: str) -> str | None:
         return next((fold(target.to_text()) for target in self._find(name, "CNAME") or ()), None)
@@ -165,7 +192,8 @@ class PublicDns(Service):
         }
 
     def _make_record_set(self, name: str, kind: str) -> dns.rrset.RRset:
-        return dns.rrset.from_rdata_list(f"{name}.", 300, self._find(name, kind) or [rdata("SOA", _SOA)])
+        entries = self._find(name, kind) or [rdata("SOA", _SOA)]
+        return dns.rrset.from_rdata_list(f"{name}.", self.ttl(name, kind), entries)
 
     def _look_up(self, name: str, kind: str) -> list[dns.rdata.Rdata] | None:
         zone = self.zone_of(name)

@@ -175,13 +175,13 @@ def test_a_role_on_the_zone_alone_is_enough(cloud, refused):
     )
 
 
-def test_an_alias_set_is_copied_whole_and_replaced_only_on_request(cloud):
+def test_an_alias_set_is_copied_whole_and_never_replaced(cloud):
     alias = {"targetResource": {"id": "/subscriptions/0/resourceGroups/edge/providers/Microsoft.Cdn/profiles/cdn"}}
     service = cloud.world.service(AzureDns)
     service._store(service._zone("dns", "example.com"), "A", "*", {"TTL": 60, **alias})
     cloud.ok("azure_dns_records", records=records("asuid.shop.example.com TXT id"))
     assert sets(cloud)["shop A"]["targetResource"] == alias["targetResource"]
-    cloud.fails("azure_dns_records", "points_elsewhere", records=records("*.example.com A 192.0.2.9"))
+    cloud.fails("azure_dns_records", "record_conflict", records=records("*.example.com A 192.0.2.9"), overwrite=True)
     cloud.ok("azure_dns_records", records=records("shop.example.com A 192.0.2.9"))
     assert (sets(cloud)["shop A"]["targetResource"], sets(cloud)["shop A"]["TTL"]) == ({}, 300)
 

@@ -23,6 +23,7 @@ class Options:
     overwrite: bool = True
     exclusive: bool = True
     ttl: int = 300
+    ttls: Mapping[tuple[str, str], int] = field(default_factory=dict)  # given for a set, by name and type
 
 
 @dataclass
@@ -39,6 +40,7 @@ class Plan:
     refused: dict[str, Problem]
     kept: dict[Record, str]  # the records that a removal must leave, each with a warning
     moves: bool  # an address that answers was asked to change, so aliases anywhere may matter
+    replaced: dict[Record, int]  # the address records that are taken away, each with its TTL
 
     @property
     def changes(self) -> list[Change]:
@@ -78,7 +80,8 @@ class _Planner:
                 elif self._keep_answers(self._tree(after)):
                     continue
             if not problems:
-                return Plan(self._steps(after, nodes), self._refused, self._kept | self._needed_pins(after), moves)
+                kept = self._kept | self._needed_pins(after)
+                return Plan(self._steps(after, nodes), self._refused, kept, moves, self._replaced(after))
             self._refused |= problems
             self._wanted = {name: records for name, records in self._wanted.items() if name not in problems}
 
@@ -95,6 +98,8 @@ class _Planner:
                 if change.values:
                     ttl = change.old.ttl if change.old else self._options.ttl
                     held[change.type] = RecordSet(name, change.type, change.values, {}, ttl)
+            for kind in held:
+                held[kind] = replace(held[kind], ttl=self._options.ttls.get((name, kind), held[kind].ttl))
         for name in self._first:
             for kind, source in _addresses(self._before, self._old.source(name)).items():
                 after.setdefault(name, {})[kind] = replace(source, name=name, ttl=self._options.ttl)
@@ -137,6 +142,15 @@ class _Planner:
             record: f"{record} stays as a copy of the wildcard's, until no record at or beneath that name needs it."
             for record in unwanted
             if (held := after[record.name].get(record.type)) and held.ttl == PIN_TTL and record.value in held.values
+        }
+
+    def _replaced(self, after: Sets) -> dict[Record, int]:
+        return {
+            Record(name, kind, value): old.ttl
+            for name in (self._wanted if self._options.present else ())
+            for kind, old in _addresses(self._before, name).items()
+            for value in old.values
+            if not is_pin(old, self._before) and value not in _values(after, name)
         }
 
     def _moves(self, after: Sets) -> bool:

@@ -15,6 +15,7 @@ from .._task import Json
 TYPES = ("A", "AAAA", "CNAME", "TXT", "CAA")
 ADDRESS_TYPES = ("A", "AAAA", "CNAME")
 MAX_RECORDS = 4 * MAX_NAMES
+MAX_TTL = 2**31 - 1
 RECORDS_SPEC: Json = {
     "type": "list",
     "elements": "dict",
@@ -46,6 +47,20 @@ def parse_records(items: Sequence[Json] | None) -> list[Record]:
     if len(items or ()) > MAX_RECORDS:
         raise BadInput(f"{len(items or ())} records were given; the limit is {MAX_RECORDS} for one task.")
     return list(dict.fromkeys(map(_parse, items or ())))
+
+
+def parse_ttls(items: Sequence[Json]) -> dict[tuple[str, str], int]:
+    """The TTLs that entries of `records` give to their sets, by name and type."""
+    ttls: dict[tuple[str, str], int] = {}
+    for item in items:
+        if item["ttl"] is None:
+            continue
+        record = _parse(item)
+        if not 0 <= item["ttl"] <= MAX_TTL:
+            raise BadInput(f"The ttl of {record} is {item['ttl']}; give a number of seconds, 0 or more.")
+        if ttls.setdefault((record.name, record.type), item["ttl"]) != item["ttl"]:
+            raise BadInput(f"The {record.type} records of {record.name} are given different TTLs, but they share one.")
+    return ttls
 
 
 def parse_target_names(items: Iterable[object]) -> set[str]:

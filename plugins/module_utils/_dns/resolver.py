@@ -11,7 +11,7 @@ from .._errors import BadInput, Failure, third_party
 from .._names import fold, parents, split_list
 from .._problems import Problem
 from .._task import Json, Task
-from .records import caa_value
+from .records import ADDRESS_TYPES, caa_value
 
 with third_party("dnspython"):
     import dns.exception
@@ -90,6 +90,21 @@ class Resolver:
     def addresses(self, name: str) -> list[str]:
         end = self.chain(name)[-1]
         return self.values(end, "A") + self.values(end, "AAAA")
+
+    def ttl(self, name: str) -> int | None:
+        """The TTL of the name's own address answer: its CNAME's, or else the largest of A and AAAA.
+
+        It makes no query, so it is None until `addresses` or `cname` has found such an answer.
+        """
+        answers = [self._answers.get((name, kind)) for kind in ADDRESS_TYPES]
+        ttls = [
+            rrset.ttl
+            for answer in answers
+            if isinstance(answer, dns.message.Message)
+            for rrset in answer.answer
+            if rrset.rdtype.name in ADDRESS_TYPES and fold(rrset.name.to_text()) == name
+        ]
+        return max(ttls, default=None)
 
     def is_apex(self, name: str) -> bool:
         return not self.cname(name) and bool(_values(self._ask(name, "SOA"), name, "SOA"))

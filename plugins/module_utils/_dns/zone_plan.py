@@ -78,6 +78,13 @@ def plan_present(
             displaced.append(current)
         if set(new) != set(held):
             changes.append(Change(zone, name, kind, current, new))
+    for old in displaced:
+        if old.computed:
+            return Problem(
+                "record_conflict",
+                f"The {old.type} set of {name} is {old.values[0]}, which could not be put back once replaced.",
+                "Change or delete it by hand.",
+            )
     if displaced and not overwrite:
         found = "; ".join(f"{old.type} {', '.join(old.values)}" for old in displaced)
         return Problem(

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Protocol
 
-from .._errors import BadInput, CloudError
+from .._errors import BadInput, CloudError, Failure, Transient
 from .._names import parents
 from .._problems import Problem, name_list
 from .._task import STATE_SPEC, TIMEOUT_SPEC, UNREADY_SPEC, Json, Task
 from .._wait import converge, in_parallel
 from .pins import PIN_TTL
 from .plan import Options, Plan, Wanted, plan_records
-from .records import RECORDS_SPEC, by_name, parse_records, parse_target_names
+from .records import RECORDS_SPEC, Record, by_name, parse_records, parse_target_names, parse_ttls
 from .zone_plan import Change, RecordSet, Zone
 
 ZONE_RECORDS_SPEC: Json = {
-    "records": {**RECORDS_SPEC, "required": True},
+    "records": {**RECORDS_SPEC, "required": True, "options": {**RECORDS_SPEC["options"], "ttl": {"type": "int"}}},
     "ttl": {"type": "int", "default": 300},
     "overwrite": {"type": "bool", "default": False},
     "exclusive": {"type": "bool", "default": False},
@@ -51,14 +52,21 @@ def manage_records(task: Task, provider: Provider) -> None:
     for name, group in wanted.items():
         if options.present and len(group) > 1 and any(record.type == "CNAME" for record in group):
             raise BadInput(f"{name} is given a CNAME and another record, but a CNAME shares its name with nothing.")
+    task.result["replaced_records"] = []
     job = _Job(provider, wanted, options)
-    outcome = converge(
-        task,
-        "the DNS records",
-        job.read,
-        lambda plan: plan if plan.steps else None,
-        lambda _read, plan: job.write(plan),
-    )
+    try:
+        outcome = converge(
+            task,
+            "the DNS records",
+            job.read,
+            lambda plan: plan if plan.steps else None,
+            lambda _read, plan: job.write(plan),
+        )
+    except Failure:
+        job.look_again()
+        task.result["replaced_records"] = _with_ttls(job.replaced())
+        raise
+    task.result["replaced_records"] = _with_ttls(outcome.before.replaced if task.check_mode else job.replaced())
     problems = job.refused | outcome.after.refused
     problems = {name: problems[name] for name in wanted if name in problems}
     made = outcome.before.changes if task.check_mode else job.changes(outcome.before)
@@ -74,6 +82,10 @@ def manage_records(task: Task, provider: Provider) -> None:
     task.fail_on(problems)
 
 
+def _with_ttls(records: dict[Record, int]) -> list[Json]:
+    return [{**asdict(record), "ttl": ttl} for record, ttl in records.items()]
+
+
 def _options(task: Task) -> Options:
     params = task.params
     if not 0 < params["ttl"] < 2**31:
@@ -83,8 +95,9 @@ def _options(task: Task) -> Options:
         task.refuse_null_entries("target_names")
     given = task.list_option("target_names")
     ttl = params["ttl"] - (params["ttl"] == PIN_TTL)
+    names = None if given is None else parse_target_names(given)
     return Options(
-        present, None if given is None else parse_target_names(given), params["overwrite"], params["exclusive"], ttl
+        present, names, params["overwrite"], params["exclusive"], ttl, parse_ttls(params["records"]) if present else {}
     )
 
 
@@ -102,6 +115,8 @@ class _Job:
         self._others: dict[Zone, list[RecordSet]] | None = None  # read once, and only where an alias could matter
         self._unreadable: list[str] = []
         self._written: list[Change] = []
+        self._at_risk: dict[Record, int] = {}  # what the plans that were sent would replace
+        self._seen: set[Record] = set()  # the records of the last read, until the next write
 
     def read(self) -> Plan:
         found = {zone: self._read_zone(zone, whole=self._others is not None) for zone in self._homes}
@@ -115,6 +130,8 @@ class _Job:
         )
 
     def write(self, plan: Plan) -> None:
+        self._at_risk = plan.replaced | self._at_risk
+        self._seen = set()
         for step in plan.steps:
             groups = [group for group in step if self.refused.keys().isdisjoint(group.names)]
             for group, problem in zip(groups, self._provider.write([each.changes for each in groups]), strict=True):
@@ -122,6 +139,15 @@ class _Job:
                     self.refused |= dict.fromkeys(group.names, problem)
                 else:
                     self._written += group.changes
+
+    def look_again(self) -> None:
+        """After a failure, find out which writes took effect. If the zone can't be read, any of them may have."""
+        if self._at_risk and not self._seen:
+            with suppress(Failure, Transient):
+                self.read()
+
+    def replaced(self) -> dict[Record, int]:
+        return {record: ttl for record, ttl in self._at_risk.items() if record not in self._seen}
 
     def changes(self, first: Plan) -> list[Change]:
         """What the run changed. The first plan has the old values, and covers a write whose reply was lost."""
@@ -142,6 +168,7 @@ class _Job:
             for each in held
             if next((parent for parent in parents(each.name) if parent in apexes), None) == zone.name
         ]
+        self._seen = {Record(held.name, held.type, value) for held in sets for value in held.values}
         names = [name for names in self._homes.values() for name in names if name not in self.refused]
         return plan_records(found, sets, {name: self._wanted[name] for name in names}, self._options)
 

@@ -12,7 +12,7 @@ import dns.exception
 from ...quota import PerMinute
 from ...service import Spec
 from ...web import Json, Refusal, Request, Response, route
-from ..internet import PublicDns, fold, parse_zone, rdata
+from ..internet import PublicDns, ZoneSet, fold, parse_zone, rdata
 from .arm import GROUP, SUB, ArmService, arm_error, page, resource_id, throttled
 
 if TYPE_CHECKING:
@@ -106,15 +106,12 @@ class AzureDns(ArmService):
             quotas = {name: PerMinute(self.world, size) for name, size in _PER_MINUTE.items()}
             zone = self._zones.setdefault(zone_id.lower(), _Zone(given, zone_id, quotas))
             self._store(zone, "SOA", "@", {"TTL": 3600, "SOARecord": {"host": _NAME_SERVERS[0], "minimumTTL": 300}})
-            for (name, kind), texts in (
-                {(given.name, "NS"): _NAME_SERVERS} | parse_zone(given.name, given.records)
-            ).items():
+            own = {(given.name, "NS"): ZoneSet(_NAME_SERVERS, 3600)}
+            for (name, kind), (texts, ttl) in (own | parse_zone(given.name, given.records, 3600)).items():
                 entries = [_entry(kind, text) for text in texts]
                 relative = name.removesuffix(given.name).rstrip(".") or "@"
-                self._store(
-                    zone, kind, relative, {"TTL": 3600, _KEYS[kind]: entries[0] if kind == "CNAME" else entries}
-                )
-                self._publish(zone, kind, relative, texts)
+                self._store(zone, kind, relative, {"TTL": ttl, _KEYS[kind]: entries[0] if kind == "CNAME" else entries})
+                self._publish(zone, kind, relative, texts, ttl)
 
     def resources(self) -> Iterable[Json]:
         return [zone.wire() for zone in self._zones.values()]
@@ -172,7 +169,7 @@ class AzureDns(ArmService):
             raise _error(409, "Conflict", "The record could not be created because another with the same name exists.")
         kept = {key: properties[key] for key in ("metadata", "TTL", _KEYS[kind], "targetResource") if key in properties}
         stored = self._store(home, kind, name, kept)
-        self.world.later("dns_propagation", lambda: self._publish(home, kind, name, texts))
+        self.world.later("dns_propagation", lambda: self._publish(home, kind, name, texts, properties["TTL"]))
         return Response(200 if old else 201, stored, {"ETag": stored["etag"]})
 
     @route("DELETE", _SET)
@@ -203,10 +200,10 @@ class AzureDns(ArmService):
         }
         return zone.sets[name, kind]
 
-    def _publish(self, zone: _Zone, kind: str, name: str, texts: list[str]) -> None:
+    def _publish(self, zone: _Zone, kind: str, name: str, texts: list[str], ttl: int = 0) -> None:
         if zone.spec.delegated:
             full = f"{name}.{zone.spec.name}".removeprefix("@.")
-            self.world.service(PublicDns).publish(zone.spec.name, full, kind, texts)
+            self.world.service(PublicDns).publish(zone.spec.name, full, kind, texts, ttl)
 
 
 def _check_preconditions(request: Request, name: str, old: Json | None) -> None:

@@ -10,7 +10,7 @@ import dns.exception
 
 from ...service import Spec
 from ...web import Json, Request, Response, route
-from ..internet import PublicDns, fold, parents, parse_zone, rdata
+from ..internet import PublicDns, ZoneSet, fold, parents, parse_zone, rdata
 from .oauth import PROJECT, GoogleService, google_error, page
 
 if TYPE_CHECKING:
@@ -77,10 +77,10 @@ class CloudDns(GoogleService):
             given.name = fold(given.name)
             given.id = given.id or given.name.replace(".", "-")
             zone = self._zones.setdefault((given.project, given.id), _Zone(given))
-            own = {(given.name, "NS"): _NAME_SERVERS, (given.name, "SOA"): [_SOA]}
-            for (name, kind), texts in (own | parse_zone(given.name, given.records)).items():
-                zone.sets[name, kind] = _stored({"name": f"{name}.", "type": kind, "ttl": 3600, "rrdatas": texts})
-                self._publish(zone, {(name, kind): texts})
+            own = {(given.name, "NS"): ZoneSet(_NAME_SERVERS, 3600), (given.name, "SOA"): ZoneSet([_SOA], 3600)}
+            for (name, kind), (texts, ttl) in (own | parse_zone(given.name, given.records, 3600)).items():
+                zone.sets[name, kind] = _stored({"name": f"{name}.", "type": kind, "ttl": ttl, "rrdatas": texts})
+                self._publish(zone, {(name, kind): zone.sets[name, kind]})
 
     def answers(self, host: str) -> bool:
         return host == "dns.googleapis.com"
@@ -136,8 +136,8 @@ class CloudDns(GoogleService):
             "kind": "dns#change",
         }
         home.changes.append(change | {"status": "done"})
-        texts = {key: home.sets.get(key, {}).get("rrdatas", []) for key in map(_key, deletions + additions)}
-        self.world.later("dns_propagation", lambda: self._publish(home, texts))
+        changed = {key: home.sets.get(key, {}) for key in map(_key, deletions + additions)}
+        self.world.later("dns_propagation", lambda: self._publish(home, changed))
         return change
 
     @route("GET", _ZONE + "/changes/{number}")
@@ -153,9 +153,13 @@ class CloudDns(GoogleService):
             raise google_error(404, "notFound", f"The 'parameters.managedZone' resource named '{name}' does not exist.")
         return self._zones[project, name]
 
-    def _publish(self, zone: _Zone, texts: dict[tuple[str, str], list[str]]) -> None:
-        for (name, kind), values in texts.items() if zone.spec.delegated and not zone.spec.private else ():
-            self.world.service(PublicDns).publish(zone.spec.name, name, kind, values)
+    def _publish(self, zone: _Zone, sets: Sets) -> None:
+        """An empty set is one that was deleted."""
+        if zone.spec.private or not zone.spec.delegated:
+            return
+        for (name, kind), held in sets.items():
+            values, ttl = held.get("rrdatas", []), held.get("ttl", 0)
+            self.world.service(PublicDns).publish(zone.spec.name, name, kind, values, ttl)
 
 
 def _changed(zone: _Zone, additions: list[Json], deletions: list[Json]) -> Sets:
