@@ -141,6 +141,13 @@ options:
       - When O(identity) changes, this covers the secrets of the app's other working references too.
     type: bool
     default: false
+  whole_vault:
+    description:
+      - Lets O(grant) open every secret of a vault that uses access policies, since a policy can't name single ones.
+      - Without it such a grant is refused before any write. Not needed if the identity has its policy already.
+    type: bool
+    default: false
+    version_added: 2.0.0
   grant_wait:
     description:
       - The seconds that a new grant may take to act. By default 600 with O(grant=true), and otherwise 0.
@@ -274,6 +281,7 @@ def main() -> None:
         "allow_unresolved": {"type": "list", "elements": "str", "default": []},
         "identity": {"type": "str"},
         "grant": {"type": "bool", "default": False},
+        "whole_vault": {"type": "bool", "default": False},
         "grant_wait": {"type": "int"},
         "verify": {"type": "bool", "default": True},
         "refresh": {"type": "bool", "default": False},

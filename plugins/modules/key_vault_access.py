@@ -12,7 +12,8 @@ author: The lastmile.cloud maintainers (@lastmile-cloud)
 description:
   - On a vault that uses Azure RBAC, assigns Key Vault Secrets User on each secret named. A grant that already covers
     the secret, at any scope, is enough.
-  - On a vault that uses access policies, adds the permission Get on secrets. A policy always covers the whole vault.
+  - On a vault that uses access policies, adds the permission Get on secrets. A policy always covers the whole vault,
+    so with O(secret_names) a change there needs O(whole_vault=true).
   - Never changes the vault's permission model.
 options:
   vault:
@@ -29,10 +30,20 @@ options:
       - When omitted, the grant is on the whole vault. A null, blank or empty list changes nothing.
     type: list
     elements: str
+  whole_vault:
+    description:
+      - Consent to a write that reaches secrets which O(secret_names) does not name. Without it, that is refused.
+      - That is any change to an access policy, and the removal of a role that was given on the whole vault.
+      - Not needed when nothing is to change, or when O(secret_names) is omitted.
+    type: bool
+    default: false
+    version_added: 2.0.0
   state:
     description:
-      - V(absent) removes the grant that V(present) would make, and warns if another still gives access.
-      - On a vault that uses access policies, V(absent) ends the principal's access to every secret.
+      - V(absent) removes Key Vault Secrets User, or the permission Get. For the whole vault, the grants on single
+        secrets go too.
+      - The task then fails if the principal can still read a secret, through another role, a group's role, a role
+        above the vault or the permission All. It leaves those alone.
     type: str
     choices: [present, absent]
     default: present
@@ -42,6 +53,7 @@ extends_documentation_fragment:
   - lastmile.cloud._common.timeout
 notes:
   - A grant or a removal can take ten minutes to act, and no API shows when it has. The task does not wait for that.
+  - An access policy does not say whether its holder is a group, so access through a group's policy is not seen.
 seealso:
   - module: lastmile.cloud.functionapp_kv_settings
   - module: lastmile.cloud.appgateway_kv_cert
@@ -69,7 +81,7 @@ permission_model:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._azure.auth import AZURE_SPEC
-from ..module_utils._azure.vault_access import manage_access
+from ..module_utils._azure.grants.apply import manage_access
 from ..module_utils._task import STATE_SPEC, TIMEOUT_SPEC, run
 
 
@@ -78,6 +90,7 @@ def main() -> None:
         "vault": {"type": "str", "required": True},
         "principal_id": {"type": "str", "required": True},
         "secret_names": {"type": "list", "elements": "str", "no_log": False},
+        "whole_vault": {"type": "bool", "default": False},
     }
     run(AnsibleModule({**spec, **STATE_SPEC, **TIMEOUT_SPEC, **AZURE_SPEC}, supports_check_mode=True), manage_access)
 

@@ -27,7 +27,7 @@ HELD = {**PLAIN, "DB": reference("db")}
 # Stores a secret, attaches and changes the identity under a live reference, grants, and marks names as sticky.
 JOB = {**APP, "identity": "other", "grant": True, "settings": [{**move, "sticky": True} for move in MOVES]}
 # The first use, on an app with no identity: the grant is awaited by trying the references again.
-FIRST_USE = {**APP, "grant": True, "settings": MOVES}
+FIRST_USE = {**APP, "grant": True, "whole_vault": True, "settings": MOVES}
 MOVED = {**dict.fromkeys(STORAGE, reference("storage")), SKIP: "1"}
 FAULTS = [
     {"status": 429, "retry_after": 7},

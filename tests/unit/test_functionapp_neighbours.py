@@ -11,7 +11,7 @@ WRITES = {
     "connection string": {"connection_strings": [DB]},
     "remove": {"settings": [{"name": "PLAIN"}], "state": "absent"},
     "refresh": {"refresh": True},
-    "identity": {"identity": "other", "grant": True},
+    "identity": {"identity": "other", "grant": True, "whole_vault": True},
 }
 READER, CUSTOM = "acdd72a7-3385-48ef-bd42-f606fba81ae7", "cccccccc-0000-0000-0000-000000000003"
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ansible_collections.lastmile.cloud.plugins.module_utils._azure.vault_urls import parse_secret_url, same_secret
 from ansible_collections.lastmile.cloud.sandbox.services.azure.identities import Identities
-from ansible_collections.lastmile.cloud.sandbox.services.azure.key_vault import KeyVault
+from ansible_collections.lastmile.cloud.sandbox.services.azure.key_vault import SECRETS_USER, KeyVault
 
 APP, OTHER = "aaaaaaaa-0000-0000-0000-000000000001", "bbbbbbbb-0000-0000-0000-000000000002"
 SCENARIO = f"""
@@ -53,6 +53,7 @@ def test_check_change_repeat_remove(cloud, vault, switches, names):
     known = ("vault_policy_add_replaces", "vault_policy_remove_drops_entry")
     cloud.load({"switches": dict(zip(known, switches, strict=True))})
     options = {"vault": vault.upper(), "principal_id": APP.upper(), **({"secret_names": names} if names else {})}
+    options["whole_vault"] = vault == "policies" and bool(names)
     before = cloud.state()["key_vault"]
     predicted = cloud.ok("key_vault_access", check=True, **options)
     assert predicted["changed"]
@@ -60,7 +61,8 @@ def test_check_change_repeat_remove(cloud, vault, switches, names):
 
     made = cloud.ok("key_vault_access", **options)
     assert made["diff"] == predicted["diff"]
-    assert bool(made["warnings"]) == (vault == "policies" and bool(names))
+    assert made["diff"]["after"] == {"readable": ["one", "two"] if vault == "roles" and names else ["*"]}
+    assert not made["warnings"]
     assert fetch(cloud, vault, "one").status == "AccessToKeyVaultDenied"
     cloud.clock.sleep(121)
     assert fetch(cloud, vault, "one").value == "a"
@@ -76,13 +78,63 @@ def test_check_change_repeat_remove(cloud, vault, switches, names):
     assert fetch(cloud, vault, "one").status == "AccessToKeyVaultDenied"
 
 
-def test_a_wider_grant_is_enough_and_is_not_ours_to_remove(cloud):
+def test_a_wider_grant_is_enough_and_goes_only_with_consent(cloud):
     options = {"vault": "https://roles.vault.azure.net/", "principal_id": OTHER, "secret_names": ["site"]}
     assert not cloud.ok("key_vault_access", **options)["changed"]
-    removed = cloud.ok("key_vault_access", state="absent", **options)
-    assert not removed["changed"]
-    assert "can still read site" in removed["warnings"][0]
-    assert fetch(cloud, "roles", "site", OTHER).certificate
+    assert not cloud.fails("key_vault_access", "whole_vault_needed", state="absent", **options)["changed"]
+    assert not cloud.writes
+    cloud.ok("key_vault_access", state="absent", whole_vault=True, **options)
+    assert cloud.state()["key_vault"]["roles"]["assignments"] == []
+
+
+@pytest.mark.parametrize("check", [False, True])
+@pytest.mark.parametrize(("state", "changes", "stays"), [("present", APP, OTHER), ("absent", OTHER, APP)])
+def test_one_secret_does_not_stand_for_a_whole_policy(cloud, check, state, changes, stays):
+    options = {"vault": "policies", "secret_names": ["one"], "state": state, "check": check}
+    refused = cloud.fails("key_vault_access", "whole_vault_needed", principal_id=changes, **options)
+    assert (refused["changed"], cloud.writes) == (False, [])
+    assert not cloud.ok("key_vault_access", principal_id=stays, **options)["changed"]
+
+
+def test_a_revoke_of_the_whole_vault_takes_the_grants_on_single_secrets(cloud):
+    options = {"vault": "roles", "principal_id": APP}
+    cloud.ok("key_vault_access", **options, secret_names=["one", "two"])
+    cloud.ok("key_vault_access", **options)
+    predicted = cloud.ok("key_vault_access", **options, state="absent", check=True)
+    assert predicted["diff"] == {"before": {"readable": ["*", "one", "two"]}, "after": {"readable": []}}
+    assert cloud.ok("key_vault_access", **options, state="absent")["diff"] == predicted["diff"]
+    assert cloud.state()["key_vault"]["roles"]["assignments"] == [f"{OTHER} /"]
+
+
+@pytest.mark.parametrize("names", [{}, {"secret_names": ["one"], "whole_vault": True}])
+@pytest.mark.parametrize(
+    ("vault", "other_grant", "named"),
+    [
+        ("roles", {"roles": {APP: "b86a8fe4-44ce-4948-aee5-eccb2c155cd7"}}, "Secrets Officer"),
+        ("roles", {"groups": {OTHER: [APP]}}, f"its group {OTHER}"),
+        ("policies", {"policies": {APP: {"secrets": ["Get", "All"]}}}, "permission All"),
+    ],
+)
+def test_a_revoke_that_leaves_access_fails(cloud, names, vault, other_grant, named):
+    options = {"vault": vault, "principal_id": APP}
+    cloud.ok("key_vault_access", **options)
+    cloud.load({"key_vault": [{"name": vault, "resource_group": "prod", **other_grant}]})
+    for check, changed in ((True, True), (False, True), (False, False)):
+        result = cloud.fails("key_vault_access", "access_remains", **options, **names, state="absent", check=check)
+        assert (named in result["msg"], result["changed"]) == (True, changed)
+
+
+def test_a_role_above_the_vault_is_named_and_left(cloud):
+    vault = cloud.world.service(KeyVault).vaults["roles"]
+    group = vault.id.partition("/providers/")[0]
+    vault.assign(OTHER, group, APP, f"/providers/Microsoft.Authorization/roleDefinitions/{SECRETS_USER}")
+    result = cloud.fails("key_vault_access", "access_remains", vault="roles", principal_id=APP, state="absent")
+    assert (group in result["msg"], cloud.writes) == (True, [])
+
+
+def test_a_custom_role_is_only_a_doubt(cloud):
+    cloud.load({"key_vault": [{"name": "roles", "resource_group": "prod", "roles": {APP: OTHER}}]})
+    assert "custom role" in cloud.ok("key_vault_access", vault="roles", principal_id=APP, state="absent")["warnings"][0]
 
 
 @pytest.mark.parametrize("vault", ["roles", "policies"])
@@ -106,7 +158,7 @@ def test_a_new_identity_is_waited_for(cloud):
 def test_a_lost_reply_makes_one_grant(cloud, vault, conflicts):
     cloud.load({"switches": {"role_assignment_repeat_conflicts": conflicts}})
     cloud.fault(method="PUT", status=500, after_effect=True)
-    cloud.ok("key_vault_access", vault=vault, principal_id=APP, secret_names=["one"])
+    cloud.ok("key_vault_access", vault=vault, principal_id=APP, secret_names=["one"], whole_vault=True)
     state = cloud.state()["key_vault"]
     if vault == "roles":
         assert state[vault]["assignments"] == [f"{APP} /secrets/one", f"{OTHER} /"]
@@ -124,6 +176,10 @@ def test_a_stale_resource_list_is_not_believed(cloud):
     [
         ({"vault": "missing"}, "vault_not_found"),
         ({"vault": "x' or name eq 'roles"}, "invalid_input"),
+        (
+            {"vault": "/subscriptions/s/resourceGroups/g/providers/Microsoft.KeyVault/vaults/roles/secrets/a"},
+            "invalid_input",
+        ),
         ({"principal_id": "my-app"}, "invalid_input"),
         ({"secret_names": ["one", "under_score"]}, "invalid_input"),
         ({"secret_names": ["*"]}, "invalid_input"),

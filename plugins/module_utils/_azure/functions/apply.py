@@ -11,7 +11,7 @@ from ..._problems import summary
 from ..._task import Json, Task
 from ..._wait import converge
 from ..arm import same_id
-from ..vault_access import grant_secrets
+from ..vault_access import by_vault, open_vault, set_access
 from . import identity as identities
 from .api import FunctionApp, values_in
 from .edits import Edits, cautions, edited, plan_sticky, shown, sticky_labels, value_of
@@ -232,7 +232,9 @@ class _Run:
             return False
         # A reference that is about to be replaced is in use until then, under the new identity too.
         secrets = [setting.secret for setting in (*self.wanted, *self.plan.in_use)]
-        done = grant_secrets(self.task, self.app.arm, principal, secrets)
+        arm, whole_vault = self.app.arm, self.task.params["whole_vault"]
+        vaults = [(open_vault(arm, vault), names) for vault, names in by_vault(secrets).items()]
+        done = [set_access(self.task, arm, vault, principal, names, whole_vault=whole_vault) for vault, names in vaults]
         self.granted = [access.vault_id.rpartition("/")[2] for access in done if access.changed]
         return bool(self.granted)
 

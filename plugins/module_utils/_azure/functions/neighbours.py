@@ -11,7 +11,7 @@ from ..._names import split_list
 from ..._problems import Problem, by_cause, name_list
 from ..._task import Task
 from ..._wait import polls
-from ..vault_access import by_vault, missing_grants
+from ..vault_access import by_vault, missing_grants, open_vault
 from .api import FunctionApp, Site
 from .options import is_temporary
 from .references import CONNECTIONS, SETTINGS
@@ -38,7 +38,7 @@ def check_grants(app: FunctionApp, statuses: Iterable[ReferenceStatus], site: Si
     for vault, names in by_vault(secrets.values()).items():
         held = {label: secret for label, secret in secrets.items() if secret.vault.lower() == vault}
         try:
-            lacking = missing_grants(app.arm, vault, principal, names)
+            lacking = missing_grants(app.arm, open_vault(app.arm, vault), principal, names)
         except Failure as error:
             grants.unknown |= dict.fromkeys(held, str(error))
             continue
@@ -58,7 +58,7 @@ def check_grants(app: FunctionApp, statuses: Iterable[ReferenceStatus], site: Si
 class Neighbours:
     """Looks at an app's references before a run's first write, and after its last."""
 
-    def __init__(self, task: Task, app: FunctionApp, site: Site, named: Collection[str]) -> None:
+    def __init__(self, task: Task, app: FunctionApp, site: Site | None, named: Collection[str]) -> None:
         """`named` has the labels that the run replaces or removes."""
         self._task, self._app, self._site = task, app, site
         self._named = {label.lower() for label in named}
@@ -129,7 +129,21 @@ class Neighbours:
         return {each.label: each.problem().reworded(before="Down since this run's write:") for each in down}
 
 
+@contextmanager
+def sparing_references(task: Task, app: FunctionApp) -> Iterator[None]:
+    """Wrap a write that may restart the app, such as appservice_cors's. Enter it only when a write is due.
+
+    It fails with reference_at_risk before the block if a restart would take a Key Vault reference down, and with
+    reference_broken after it if one did go down. In check mode it only looks before. It needs no further right.
+    """
+    neighbours = Neighbours(task, app, None, ())
+    neighbours.refuse_risk()
+    app.refetched = not task.check_mode
+    with neighbours.watching():
+        yield
+
+
 def allowed_names(task: Task) -> set[str]:
     """In lower case. An entry may be one name with spaces in it, or several names."""
-    given = [entry for entry in task.params["allow_unresolved"] if entry]
+    given = [entry for entry in task.params.get("allow_unresolved", ()) if entry]
     return {name.strip().lower() for name in (*given, *split_list(given))}
