@@ -87,22 +87,74 @@ options:
     version_added: 1.1.0
 """
 
-    # For the private module of an HTTPS role. It goes with the fragments dns, timeout, unready and visit.
+    WAIT = r"""
+options:
+  wait:
+    description: Whether to wait for DNS and certificates.
+    type: bool
+    default: true
+"""
+
+    # For a role that has DNS records made.
+    DNS_PROVIDER = r"""
+options:
+  dns:
+    description:
+      - Who makes the records. V(external) shows them and waits for someone else.
+      - V(azure) is Azure DNS, V(gcp) is Cloud DNS, and V(tasks) is O(dns_tasks_file).
+    type: str
+    choices: [external, azure, gcp, tasks]
+    default: external
+  dns_fallback:
+    description:
+      - With V(azure) or V(gcp) DNS, what to do with a name that is in none of your zones.
+      - V(external) treats it as a customer's, who makes the records.
+    type: str
+    choices: [fail, external]
+    default: fail
+    version_added: 1.1.0
+  dns_subscription_id:
+    description: The subscription of the Azure DNS zones, when it is not that of the credentials.
+    type: str
+  dns_resource_group:
+    description: Look for Azure DNS zones only in this resource group.
+    type: str
+  dns_project:
+    description: The project of the Cloud DNS zones, when it is not the role's or that of the credentials.
+    type: str
+  dns_tasks_file:
+    description:
+      - A task file, relative to the playbook, that makes or removes records at any other provider.
+      - It gets C(dns_records), a list of C(name), C(type) and C(value), and C(dns_state), V(present) or V(absent).
+    type: str
+  instructions_dir:
+    description:
+      - A folder on the controller, relative to the playbook, for a page C(<name>.txt) to send to the owner of each
+        name that waits for DNS.
+      - The page goes when the name is live or removed. Its text is also C(instructions) in the name's entry.
+    type: str
+    version_added: 1.1.0
+"""
+
+    # For the private module of an HTTPS role. It goes with dns, dns_provider, timeout, unready, visit and wait.
     HTTPS = r"""
 options:
-  state: {description: As for the role., type: str, choices: [present, absent], default: present}
-  wait: {description: As for the role., type: bool, default: true}
-  dns: {description: As for the role., type: str, choices: [external, azure, gcp, tasks], default: external}
-  dns_takeover: {description: As for the role., type: str, choices: [never, after_certificate, now], default: never}
-  dns_fallback: {description: As for the role., type: str, choices: [fail, external], default: fail}
-  dns_subscription_id: {description: As for the role., type: str}
-  dns_resource_group: {description: As for the role., type: str}
-  dns_project: {description: As for the role., type: str}
-  dns_tasks_file: {description: As for the role., type: str}
-  instructions_dir: {description: As for the role., type: str}
+  state:
+    description: Whether to add what is listed, or to remove it.
+    type: str
+    choices: [present, absent]
+    default: present
+  dns_takeover:
+    description:
+      - What to do with a name that points somewhere else. V(never) refuses it.
+      - V(after_certificate) moves it once it has its certificate here, with no gap. Where the certificate can't be
+        had first, the name is refused.
+      - V(now) also moves such a name, which is then down until its certificate is issued.
+    type: str
+    choices: [never, after_certificate, now]
+    default: never
   memory: {description: What the last pass returned under this name., type: dict}
   dns_outcome: {description: The result of the DNS step since the last pass., type: dict}
-  mistyped: {description: "By option, a variable that looks like a slip for it.", type: dict}
 """
 
     DNS = r"""

@@ -12,8 +12,8 @@ author: The lastmile.cloud maintainers (@lastmile-cloud)
 description:
   - Not for use in playbooks. Its options and results may change in any release.
 options:
-  grant: {description: As for the role., type: bool, default: false}
-  grant_wait: {description: As for the role., type: int, default: 600}
+  grant: {description: Whether to let the gateway read the secrets., type: bool, default: false}
+  grant_wait: {description: The seconds to wait after a new grant., type: int, default: 600}
 extends_documentation_fragment:
   - lastmile.cloud._azure
   - lastmile.cloud._appgateway
@@ -21,6 +21,8 @@ extends_documentation_fragment:
   - lastmile.cloud._common
   - lastmile.cloud._common.dns
   - lastmile.cloud._common.https
+  - lastmile.cloud._common.dns_provider
+  - lastmile.cloud._common.wait
   - lastmile.cloud._common.timeout
   - lastmile.cloud._common.unready
   - lastmile.cloud._common.visit

@@ -12,7 +12,11 @@ author: The lastmile.cloud maintainers (@lastmile-cloud)
 description:
   - Not for use in playbooks. Its options and results may change in any release.
 options:
-  certificate: {description: As for the role., type: str}
+  certificate:
+    description:
+      - The name, id or thumbprint of a certificate that the app can use, to bind in place of managed ones.
+      - Left empty, a name that already has a certificate of your own and no managed one keeps it.
+    type: str
 extends_documentation_fragment:
   - lastmile.cloud._appservice
   - lastmile.cloud._containerapp.domains
@@ -20,6 +24,8 @@ extends_documentation_fragment:
   - lastmile.cloud._common
   - lastmile.cloud._common.dns
   - lastmile.cloud._common.https
+  - lastmile.cloud._common.dns_provider
+  - lastmile.cloud._common.wait
   - lastmile.cloud._common.purge
   - lastmile.cloud._common.purge_wait
   - lastmile.cloud._common.timeout

@@ -12,8 +12,22 @@ author: The lastmile.cloud maintainers (@lastmile-cloud)
 description:
   - Not for use in playbooks. Its options and results may change in any release.
 options:
-  certificate: {description: As for the role., type: str}
-  take_from: {description: As for the role., type: list, elements: str}
+  certificate:
+    description:
+      - The name or id of a certificate in the environment, to bind in place of managed ones.
+      - Left empty, a name that already has a certificate of your own and no managed one keeps it.
+    type: str
+  take_from:
+    description:
+      - Apps of the subscription that may hold the names now, each by name, C(group/name) or id. The names move here.
+      - Within an environment the certificate is reused, and the name is down for one write. From another there is
+        no gap.
+    type: list
+    elements: str
+    version_added: 1.1.0
+  validation:
+    description:
+      - How DigiCert checks a name. V(auto) is V(http) for an apex, V(txt) for a site that moves, else V(cname).
   wait_for_owners:
     description: Whether to wait for records that someone else makes. The playbook reconcile does not.
     type: bool
@@ -26,6 +40,8 @@ extends_documentation_fragment:
   - lastmile.cloud._common
   - lastmile.cloud._common.dns
   - lastmile.cloud._common.https
+  - lastmile.cloud._common.dns_provider
+  - lastmile.cloud._common.wait
   - lastmile.cloud._common.purge
   - lastmile.cloud._common.purge_wait
   - lastmile.cloud._common.timeout

@@ -22,6 +22,8 @@ extends_documentation_fragment:
   - lastmile.cloud._common.unready
   - lastmile.cloud._common.visit
   - lastmile.cloud._common.https
+  - lastmile.cloud._common.dns_provider
+  - lastmile.cloud._common.wait
 """
 
 EXAMPLES = r"""

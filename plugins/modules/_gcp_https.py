@@ -20,6 +20,8 @@ extends_documentation_fragment:
   - lastmile.cloud._common.unready
   - lastmile.cloud._common.dns
   - lastmile.cloud._common.https
+  - lastmile.cloud._common.dns_provider
+  - lastmile.cloud._common.wait
   - lastmile.cloud._common.visit
 """
 

@@ -13,7 +13,7 @@ from ansible.plugins.action import ActionBase
 
 from ..module_utils._https.passes import fault, repeat_passes
 from ._output import Output
-from ._variables import ROLES, mistyped
+from ._variables import ROLES, Slip, given_options, mistyped
 
 
 class HttpsAction(ActionBase):
@@ -21,9 +21,12 @@ class HttpsAction(ActionBase):
         super().run(tmp, task_vars)
         variables, arguments = task_vars or {}, dict(self._task.args)
         role, options, previous = arguments.pop("role"), arguments.pop("options"), arguments.pop("previous", None)
-        # A blank variable leaves the option to module_defaults. A blank list of names is an empty list.
-        arguments |= {key: value for key, value in options.items() if key == "domains" or not _is_blank(value)}
-        arguments |= previous or {"mistyped": mistyped(role, variables)}
+        if not previous:
+            try:
+                mistyped(role, variables)
+            except Slip as slip:
+                return fault(_nothing_done(), "invalid_input", slip.message)
+        arguments |= given_options(options) | (previous or {})
         output = Output(self._task, variables)
 
         def run_module(given: dict[str, Any], waiting: str) -> dict[str, Any]:
@@ -83,5 +86,7 @@ class HttpsAction(ActionBase):
             yield from (role / "tasks", role)
 
 
-def _is_blank(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip())
+def _nothing_done() -> dict[str, Any]:
+    """The result of a run that was refused before its first pass."""
+    lists = ("domains", "ready", "serving", "added", "removed", "records", "obsolete_records")
+    return {"changed": False, "artifact": {}, "outcome": {"changed": False, **{key: [] for key in lists}}}

@@ -36,4 +36,5 @@ def test_a_slip_is_found_in_the_option_or_in_the_roles_name():
         "gcp_certmap_https_name",
         "name",
     ]
-    assert mistyped("gcp_https", names) == dict(zip(("domains", "purge", "state"), names, strict=False))
+    variables = dict.fromkeys(names) | {"gcp_https_domains": ["a.example.com"], "gcp_https_state": "absent"}
+    assert mistyped("gcp_https", variables) == dict(zip(("domains", "purge", "state"), names, strict=False))

@@ -27,7 +27,7 @@ job_templates:
     survey:
       - {variable: appservice_https_resource_group, question_name: Resource group, type: text, required: true}
       - {variable: appservice_https_app, question_name: Web app or function app, type: text, required: true}
-      - {variable: appservice_https_slot, question_name: "Slot, or blank for production", type: text, required: false}
+      - {variable: appservice_https_slot, question_name: Slot, type: text, default: production, required: true}
       - {variable: appservice_https_domains, question_name: "Host names, one on each line", type: textarea, required: true}
       - variable: appservice_https_dns
         question_name: Who makes the DNS records?
@@ -104,7 +104,7 @@ job_templates:
     survey:
       - {variable: functionapp_secrets_resource_group, question_name: Resource group, type: text, required: true}
       - {variable: functionapp_secrets_app, question_name: Function App, type: text, required: true}
-      - {variable: functionapp_secrets_slot, question_name: "Slot, or nothing for production", type: text, required: false}
+      - {variable: functionapp_secrets_slot, question_name: Slot, type: text, default: production, required: true}
       - {variable: setting, question_name: Setting, type: text, required: true}
       - {variable: vault, question_name: Key Vault, type: text, required: true}
       - {variable: secret_name, question_name: Name of the secret, type: text, required: true}
@@ -122,5 +122,4 @@ job_templates:
     extra_vars:
       audit_resource_groups: [prod]
       audit_gcp_projects: [sandbox-project]
-      audit_min_days: 21
       audit_report_dir: ""  # a job's files are lost with its container; the findings are in its artifacts

@@ -1,36 +1,31 @@
 ---
-- name: Bring the sites to their state
-  block:
-    - name: Run the HTTPS engine
-      ansible.builtin.import_role:
-        name: lastmile.cloud.common
-        tasks_from: https
-      vars:  # noqa: var-naming[no-role-prefix] these belong to the imported role
-        common_role: appgateway_https
-        common_options:
-          resource_group: "{{ appgateway_https_resource_group }}"
-          gateway: "{{ appgateway_https_gateway }}"
-          sites: "{{ appgateway_https_sites }}"
-          state: "{{ appgateway_https_state }}"
-          grant: "{{ appgateway_https_grant }}"
-          grant_wait: "{{ appgateway_https_grant_wait }}"
-          allow_start: "{{ appgateway_https_allow_start }}"
-          allow_ingress_controller: "{{ appgateway_https_allow_ingress_controller }}"
-          api_version: "{{ appgateway_https_api_version }}"
-          visit: "{{ appgateway_https_visit }}"
-          wait: "{{ appgateway_https_wait }}"
-          wait_timeout: "{{ appgateway_https_wait_timeout }}"
-          on_unready: "{{ appgateway_https_on_unready }}"
-          dns: "{{ appgateway_https_dns }}"
-          dns_check: "{{ appgateway_https_dns_check }}"
-          dns_takeover: "{{ appgateway_https_dns_takeover }}"
-          dns_fallback: "{{ appgateway_https_dns_fallback }}"
-          dns_subscription_id: "{{ appgateway_https_dns_subscription_id }}"
-          dns_resource_group: "{{ appgateway_https_dns_resource_group }}"
-          dns_project: "{{ appgateway_https_dns_project }}"
-          dns_tasks_file: "{{ appgateway_https_dns_tasks_file }}"
-          instructions_dir: "{{ appgateway_https_instructions_dir }}"
-  always:
-    - name: Note the grants
-      ansible.builtin.set_fact:
-        appgateway_https_granted: "{{ common_https_pass.facts.granted | default({'changed': false, 'results': []}) }}"
+# Written by `make roles`. To change it, see tests/generate/roles.py.
+- name: Bring the names to the state wanted
+  ansible.builtin.import_role:
+    name: lastmile.cloud.common
+    tasks_from: https
+  vars:  # noqa: var-naming[no-role-prefix] these belong to the imported role
+    common_role: appgateway_https
+    common_options:
+      resource_group: "{{ appgateway_https_resource_group }}"
+      gateway: "{{ appgateway_https_gateway }}"
+      sites: "{{ appgateway_https_sites }}"
+      grant: "{{ appgateway_https_grant }}"
+      grant_wait: "{{ appgateway_https_grant_wait }}"
+      api_version: "{{ appgateway_https_api_version }}"
+      allow_start: "{{ appgateway_https_allow_start }}"
+      allow_ingress_controller: "{{ appgateway_https_allow_ingress_controller }}"
+      state: "{{ appgateway_https_state }}"
+      dns_check: "{{ appgateway_https_dns_check }}"
+      dns_takeover: "{{ appgateway_https_dns_takeover }}"
+      dns: "{{ appgateway_https_dns }}"
+      dns_fallback: "{{ appgateway_https_dns_fallback }}"
+      dns_subscription_id: "{{ appgateway_https_dns_subscription_id }}"
+      dns_resource_group: "{{ appgateway_https_dns_resource_group }}"
+      dns_project: "{{ appgateway_https_dns_project }}"
+      dns_tasks_file: "{{ appgateway_https_dns_tasks_file }}"
+      instructions_dir: "{{ appgateway_https_instructions_dir }}"
+      wait: "{{ appgateway_https_wait }}"
+      wait_timeout: "{{ appgateway_https_wait_timeout }}"
+      on_unready: "{{ appgateway_https_on_unready }}"
+      visit: "{{ appgateway_https_visit }}"

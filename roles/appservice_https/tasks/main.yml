@@ -1,5 +1,6 @@
 ---
-- name: Run the HTTPS engine
+# Written by `make roles`. To change it, see tests/generate/roles.py.
+- name: Bring the names to the state wanted
   ansible.builtin.import_role:
     name: lastmile.cloud.common
     tasks_from: https
@@ -8,23 +9,23 @@
     common_options:
       resource_group: "{{ appservice_https_resource_group }}"
       app: "{{ appservice_https_app }}"
-      slot: "{{ appservice_https_slot | default(none) }}"
       domains: "{{ appservice_https_domains }}"
-      state: "{{ appservice_https_state }}"
-      purge: "{{ appservice_https_purge }}"
-      purge_wait: "{{ appservice_https_purge_wait }}"
-      max_removals: "{{ appservice_https_max_removals }}"
       certificate: "{{ appservice_https_certificate }}"
-      visit: "{{ appservice_https_visit }}"
-      wait: "{{ appservice_https_wait }}"
-      wait_timeout: "{{ appservice_https_wait_timeout | default(none) }}"
-      on_unready: "{{ appservice_https_on_unready }}"
-      dns: "{{ appservice_https_dns }}"
+      slot: "{{ appservice_https_slot }}"
       dns_check: "{{ appservice_https_dns_check }}"
+      state: "{{ appservice_https_state }}"
       dns_takeover: "{{ appservice_https_dns_takeover }}"
+      dns: "{{ appservice_https_dns }}"
       dns_fallback: "{{ appservice_https_dns_fallback }}"
       dns_subscription_id: "{{ appservice_https_dns_subscription_id }}"
       dns_resource_group: "{{ appservice_https_dns_resource_group }}"
       dns_project: "{{ appservice_https_dns_project }}"
       dns_tasks_file: "{{ appservice_https_dns_tasks_file }}"
       instructions_dir: "{{ appservice_https_instructions_dir }}"
+      wait: "{{ appservice_https_wait }}"
+      purge: "{{ appservice_https_purge }}"
+      max_removals: "{{ appservice_https_max_removals }}"
+      purge_wait: "{{ appservice_https_purge_wait }}"
+      wait_timeout: "{{ appservice_https_wait_timeout }}"
+      on_unready: "{{ appservice_https_on_unready }}"
+      visit: "{{ appservice_https_visit }}"

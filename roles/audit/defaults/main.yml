@@ -1,10 +1,11 @@
 ---
+# Written by `make roles`. To change it, see tests/generate/roles.py.
 audit_resource_groups: []
 audit_gcp_projects: []
 audit_min_days: 21
 audit_report_dir: audit-report
 audit_fail_on: unknown
 audit_ignore: []
-audit_baseline: ""
+audit_baseline: ''
 audit_expected: []
 audit_plain_secrets: false

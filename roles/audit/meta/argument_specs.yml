@@ -1,4 +1,5 @@
 ---
+# Written by `make roles`. To change it, see tests/generate/roles.py.
 argument_specs:
   main:
     short_description: Check that certificates will renew and that Key Vault references resolve
@@ -6,8 +7,7 @@ argument_specs:
       - Finds the container apps, function apps, gateways and Google proxies, and visits each name over TLS.
       - Writes nothing to the cloud, and needs only the rights of a reader.
       - Sets C(audit_result), with C(passed), C(counts), C(findings), C(domains), C(resources) and C(files).
-      - Credentials come from the environment, or from C(module_defaults) on C(group/lastmile.cloud.azure) and
-        C(group/lastmile.cloud.gcp).
+      - Credentials come from the environment, or from C(module_defaults) on C(group/lastmile.cloud.azure) and C(group/lastmile.cloud.gcp).
     options:
       audit_resource_groups:
         description:
@@ -29,14 +29,20 @@ argument_specs:
         default: 21
       audit_report_dir:
         description:
-          - Where C(audit.json), C(audit.html), C(audit.md) and C(audit.prom) go, in place of the last run's. Empty for no files.
+          - Where C(audit.json), C(audit.html), C(audit.md) and C(audit.prom) go, in place of the last run's. Empty for no
+            files.
           - A relative path starts from where Ansible was started.
         type: str
         default: audit-report
       audit_fail_on:
         description: The play fails, once the report is written, on a new finding of this severity or a worse one.
         type: str
-        choices: [critical, warning, unknown, info, never]
+        choices:
+          - critical
+          - warning
+          - unknown
+          - info
+          - never
         default: unknown
       audit_ignore:
         description: Findings that you accept, each C(code) or C(code:subject). They are listed last, and fail nothing.
@@ -48,7 +54,7 @@ argument_specs:
           - The path of an earlier C(audit.json), or the last AWX artifact. A missing file is empty.
           - A finding with the same code, resource, subject and severity there is not C(new), and does not fail the play.
         type: raw
-        default: ""
+        default: ''
         version_added: 1.1.0
       audit_expected:
         description:

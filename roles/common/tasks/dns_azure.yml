@@ -13,7 +13,7 @@
   check_mode: "{{ common_https_pass.dns.check_mode }}"
   changed_when: common_https_dns is changed and not common_https_pass.dns.dry_run
 
-- name: Go on
+- name: Continue after the DNS change
   ansible.builtin.import_tasks: pass.yml
   vars:
     common_https_dns_outcome: "{{ common_https_dns }}"

@@ -6,7 +6,7 @@
     dns_records: "{{ common_https_pass.dns.records }}"
     dns_state: "{{ common_https_pass.dns.state }}"
 
-- name: Go on
+- name: Continue after the DNS change
   ansible.builtin.import_tasks: pass.yml
   vars:
     common_https_dns_outcome: {}

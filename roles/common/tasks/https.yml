@@ -2,12 +2,12 @@
 # The loop of every HTTPS role. The caller sets common_role to its name, and common_options to its variables.
 - name: Bring the names to the state wanted
   block:
-    - name: Start
+    - name: Make the first changes
       ansible.builtin.import_tasks: pass.yml
 
     - name: Set the role's result
       ansible.builtin.set_fact:
-        "{{ common_role }}_result": "{{ common_https_pass.outcome }}"
+        "{{ common_role }}_result": "{{ common_https_pass.outcome | combine(common_https_pass.facts | default({})) }}"
   rescue:
     - name: Set the role's result after a task that failed
       vars:
@@ -16,13 +16,13 @@
           reason: "{{ common_fault.reason | default('task_failed') }}"
           msg: "{{ common_fault.msg | default('A task failed.') }}"
       ansible.builtin.set_fact:
-        "{{ common_role }}_result": "{{ common_https_pass.outcome | default({}) | combine(common_failure, {'failed': true}) }}"
+        "{{ common_role }}_result": "{{ common_https_pass.outcome | default({}) | combine(common_https_pass.facts | default({}), common_failure, {'failed': true}) }}"
 
-    - name: Give AWX what is known
+    - name: Save the partial result as an AWX artifact
       ansible.builtin.set_stats:
         data: "{{ {common_role: common_https_pass.artifact | default({})} }}"
 
-- name: Say what was done
+- name: Print the summary, and fail if the run failed
   vars:
     common_result: "{{ lookup('ansible.builtin.vars', common_role ~ '_result') }}"
   lastmile.cloud._finish:

@@ -1,5 +1,5 @@
 ---
-- name: Take each name as far as it can go
+- name: Read the cloud and make the changes that are due
   action: "{{ ['lastmile', 'cloud', '_' ~ common_role] | join('.') }}"  # noqa: fqcn[action]
   args:
     role: "{{ common_role }}"
@@ -8,6 +8,6 @@
   register: common_https_pass
 
 # To load an import beneath an include, ansible-core 2.16 reads the include's path without the host's variables.
-- name: See to DNS
+- name: Change DNS records, if any are due
   when: not common_https_pass.done
   ansible.builtin.include_tasks: dns_{{ common_https_pass.dns.kind | default('tasks') }}.yml

@@ -1,21 +1,23 @@
 ---
-containerapp_https_state: present
-containerapp_https_purge: false
-containerapp_https_purge_wait: true
-containerapp_https_max_removals: 10
-containerapp_https_certificate: ""
+# Written by `make roles`. To change it, see tests/generate/roles.py.
+containerapp_https_certificate: ''
 containerapp_https_take_from: []
 containerapp_https_validation: auto
 containerapp_https_token_prefix: _dnsauth
-containerapp_https_visit: true
-containerapp_https_wait: true
-containerapp_https_on_unready: fail
-containerapp_https_dns: external
 containerapp_https_dns_check: true
+containerapp_https_state: present
 containerapp_https_dns_takeover: never
+containerapp_https_dns: external
 containerapp_https_dns_fallback: fail
-containerapp_https_dns_subscription_id: ""
-containerapp_https_dns_resource_group: ""
-containerapp_https_dns_project: ""
-containerapp_https_dns_tasks_file: ""
-containerapp_https_instructions_dir: ""
+containerapp_https_dns_subscription_id: ''
+containerapp_https_dns_resource_group: ''
+containerapp_https_dns_project: ''
+containerapp_https_dns_tasks_file: ''
+containerapp_https_instructions_dir: ''
+containerapp_https_wait: true
+containerapp_https_purge: false
+containerapp_https_max_removals: 10
+containerapp_https_purge_wait: true
+containerapp_https_wait_timeout: ''
+containerapp_https_on_unready: fail
+containerapp_https_visit: true

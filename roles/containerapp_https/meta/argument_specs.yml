@@ -1,17 +1,20 @@
 ---
+# Written by `make roles`. To change it, see tests/generate/roles.py.
 argument_specs:
   main:
     short_description: Take a list of names to working HTTPS on Azure Container Apps
     description:
       - Makes the DNS records, waits for them, adds the names, has certificates issued, binds them and reads back.
       - Names that are ready go live first. Late ones get another pass, and then the role fails naming each bad one.
-      - Sets C(containerapp_https_result), also on failure, with C(changed), C(failed), C(domains), C(ready),
-        C(serving) (the names that a visitor gets now), C(added) and C(removed) (by this run),
-        C(records) (those still to be made) and C(obsolete_records) (those of the names removed).
+      - Sets C(containerapp_https_result), also on failure, with C(changed), C(failed), C(domains), C(ready), C(serving) (the
+        names that a visitor gets now), C(added) and C(removed) (by this run), C(records) (those still to be made) and C(obsolete_records)
+        (those of the names removed).
       - Credentials come from the environment, or from C(module_defaults) on C(group/lastmile.cloud.azure).
+      - State V(absent) removes the names' records, then the names, then their managed certificates.
+      - A certificate is waited for up to 1800 seconds.
     options:
       containerapp_https_resource_group:
-        description: The app's resource group.
+        description: The app's resource group. Its environment may be in another.
         type: str
         required: true
       containerapp_https_app:
@@ -19,115 +22,149 @@ argument_specs:
         type: str
         required: true
       containerapp_https_domains:
-        description: Host names to add to the app's, as a list or as text split by commas, semicolons, spaces or lines.
+        description:
+          - Host names, at most 5000, as a list or as text split by commas, semicolons, spaces or lines.
+          - Letter case, a trailing dot, a pasted C(https://.../), Unicode and repeats make no difference.
         type: list
         elements: str
         required: true
-      containerapp_https_state:
-        description: V(absent) removes these names' records, then the names, then their managed certificates.
-        type: str
-        choices: [present, absent]
-        default: present
-      containerapp_https_purge:
-        description: Once every listed name is served, remove the app's other names as V(absent) would.
-        type: bool
-        default: false
-      containerapp_https_purge_wait:
-        description: Whether a purge keeps the other names until every listed one is served. V(false) removes them now.
-        type: bool
-        default: true
-        version_added: 1.1.0
-      containerapp_https_max_removals:
-        description: The most names that a purge may remove. Beyond it the role fails before any write.
-        type: int
-        default: 10
       containerapp_https_certificate:
         description:
           - The name or id of a certificate in the environment, to bind in place of managed ones.
           - Left empty, a name that already has a certificate of your own and no managed one keeps it.
         type: str
-        default: ""
+        default: ''
       containerapp_https_take_from:
         description:
-          - Apps of the subscription that may hold the names now, each by name, C(group/name) or id. The names are moved here.
-          - Within an environment the certificate is reused, and the name is down for one write. From another there is no gap.
+          - Apps of the subscription that may hold the names now, each by name, C(group/name) or id. The names move here.
+          - Within an environment the certificate is reused, and the name is down for one write. From another there is no
+            gap.
         type: list
         elements: str
         default: []
         version_added: 1.1.0
       containerapp_https_validation:
-        description: How DigiCert checks a name. V(auto) is V(http) for an apex, V(txt) for a site that moves, else V(cname).
+        description:
+          - How DigiCert checks a name. V(auto) is V(http) for an apex, V(txt) for a site that moves, else V(cname).
         type: str
-        choices: [auto, cname, http, txt]
+        choices:
+          - auto
+          - cname
+          - http
+          - txt
         default: auto
       containerapp_https_token_prefix:
-        description: What comes before the name in the TXT record for Azure's validation token.
+        description: What comes before the name in the TXT record for Azure's token. Microsoft does not document it.
         type: str
         default: _dnsauth
-      containerapp_https_visit:
-        description: After a write that changes what a name serves, check its certificate by a handshake at the app's own address.
+      containerapp_https_dns_check:
+        description: Whether to check public DNS. Set V(false) where this machine sees other answers than the world does.
         type: bool
         default: true
-        version_added: 1.1.0
-      containerapp_https_wait:
-        description: Whether to wait for DNS and certificates. V(false) moves each name as far as it can go now.
-        type: bool
-        default: true
-      containerapp_https_wait_timeout:
-        description: The seconds that each wait may take. By default 600 for DNS and writes, and 1800 for certificates.
-        type: int
-      containerapp_https_on_unready:
-        description: Whether names that are not live at the end fail the role or are only reported.
+      containerapp_https_state:
+        description: Whether to add what is listed, or to remove it. The role's description says what goes with it.
         type: str
-        choices: [fail, report]
-        default: fail
+        choices:
+          - present
+          - absent
+        default: present
+      containerapp_https_dns_takeover:
+        description:
+          - What to do with a name that points somewhere else. V(never) refuses it.
+          - V(after_certificate) moves it once it has its certificate here, with no gap. Where the certificate can't be had
+            first, the name is refused.
+          - V(now) also moves such a name, which is then down until its certificate is issued.
+        type: str
+        choices:
+          - never
+          - after_certificate
+          - now
+        default: never
       containerapp_https_dns:
         description:
           - Who makes the records. V(external) shows them and waits for someone else.
           - V(azure) is Azure DNS, V(gcp) is Cloud DNS, and V(tasks) is O(containerapp_https_dns_tasks_file).
         type: str
-        choices: [external, azure, gcp, tasks]
+        choices:
+          - external
+          - azure
+          - gcp
+          - tasks
         default: external
-      containerapp_https_dns_check:
-        description: Whether to check public DNS. Set V(false) for split-horizon DNS.
-        type: bool
-        default: true
-      containerapp_https_dns_takeover:
-        description:
-          - What to do with a name that points somewhere else. V(never) refuses it.
-          - V(after_certificate) moves it once it is bound here, with no gap.
-          - V(now) moves it at once, so it is down until its certificate is issued.
-        type: str
-        choices: [never, after_certificate, now]
-        default: never
       containerapp_https_dns_fallback:
-        description: With V(azure) or V(gcp) DNS, V(external) treats a name in none of your zones as a customer's, who makes the records.
+        description:
+          - With V(azure) or V(gcp) DNS, what to do with a name that is in none of your zones.
+          - V(external) treats it as a customer's, who makes the records.
         type: str
-        choices: [fail, external]
+        choices:
+          - fail
+          - external
         default: fail
         version_added: 1.1.0
       containerapp_https_dns_subscription_id:
-        description: The subscription of the Azure DNS zones, when it is not the app's.
+        description: The subscription of the Azure DNS zones, when it is not that of the credentials.
         type: str
-        default: ""
+        default: ''
       containerapp_https_dns_resource_group:
         description: Look for Azure DNS zones only in this resource group.
         type: str
-        default: ""
+        default: ''
       containerapp_https_dns_project:
-        description: The project of the Cloud DNS zones, when it is not that of the credentials.
+        description: The project of the Cloud DNS zones, when it is not the role's or that of the credentials.
         type: str
-        default: ""
+        default: ''
       containerapp_https_dns_tasks_file:
         description:
           - A task file, relative to the playbook, that makes or removes records at any other provider.
           - It gets C(dns_records), a list of C(name), C(type) and C(value), and C(dns_state), V(present) or V(absent).
         type: str
-        default: ""
+        default: ''
       containerapp_https_instructions_dir:
         description:
-          - A folder on the controller, relative to the playbook, for a page C(<name>.txt) to send to the owner of each name that waits for DNS.
+          - A folder on the controller, relative to the playbook, for a page C(<name>.txt) to send to the owner of each name
+            that waits for DNS.
           - The page goes when the name is live or removed. Its text is also C(instructions) in the name's entry.
         type: str
-        default: ""
+        default: ''
+        version_added: 1.1.0
+      containerapp_https_wait:
+        description: Whether to wait for DNS and certificates. V(false) does what can safely be done now, for a scheduled
+          job.
+        type: bool
+        default: true
+      containerapp_https_purge:
+        description: Make O(containerapp_https_domains) the whole set, and remove every other name. Refuses to leave none.
+        type: bool
+        default: false
+      containerapp_https_max_removals:
+        description: The most names that O(containerapp_https_purge) may remove. Beyond it the task fails before any write.
+        type: int
+        default: 10
+      containerapp_https_purge_wait:
+        description: Whether O(containerapp_https_purge) keeps the other names until every listed one is served. V(false)
+          removes them now.
+        type: bool
+        default: true
+        version_added: 1.1.0
+      containerapp_https_wait_timeout:
+        description: The seconds that each wait may take. By default 600 for DNS and writes. The role's description has the
+          longer waits.
+        type: raw
+        default: ''
+      containerapp_https_on_unready:
+        description:
+          - What to do when some items are not ready, once the others are done.
+          - V(fail) fails the task and names each. V(report) only returns them.
+          - Faults that are not about one item, such as bad credentials, always fail the task.
+        type: str
+        choices:
+          - fail
+          - report
+        default: fail
+      containerapp_https_visit:
+        description:
+          - After a write that changes what a name serves, make a TLS handshake for it at the resource's own address.
+          - A wrong or expired certificate fails the name. No connection, or an untrusted chain, gives only a warning.
+        type: bool
+        default: true
         version_added: 1.1.0

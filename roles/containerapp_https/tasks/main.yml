@@ -1,5 +1,6 @@
 ---
-- name: Run the HTTPS engine
+# Written by `make roles`. To change it, see tests/generate/roles.py.
+- name: Bring the names to the state wanted
   ansible.builtin.import_role:
     name: lastmile.cloud.common
     tasks_from: https
@@ -9,24 +10,24 @@
       resource_group: "{{ containerapp_https_resource_group }}"
       app: "{{ containerapp_https_app }}"
       domains: "{{ containerapp_https_domains }}"
-      state: "{{ containerapp_https_state }}"
-      purge: "{{ containerapp_https_purge }}"
-      purge_wait: "{{ containerapp_https_purge_wait }}"
-      max_removals: "{{ containerapp_https_max_removals }}"
       certificate: "{{ containerapp_https_certificate }}"
       take_from: "{{ containerapp_https_take_from }}"
       validation: "{{ containerapp_https_validation }}"
       token_prefix: "{{ containerapp_https_token_prefix }}"
-      visit: "{{ containerapp_https_visit }}"
-      wait: "{{ containerapp_https_wait }}"
-      wait_timeout: "{{ containerapp_https_wait_timeout | default(none) }}"
-      on_unready: "{{ containerapp_https_on_unready }}"
-      dns: "{{ containerapp_https_dns }}"
       dns_check: "{{ containerapp_https_dns_check }}"
+      state: "{{ containerapp_https_state }}"
       dns_takeover: "{{ containerapp_https_dns_takeover }}"
+      dns: "{{ containerapp_https_dns }}"
       dns_fallback: "{{ containerapp_https_dns_fallback }}"
       dns_subscription_id: "{{ containerapp_https_dns_subscription_id }}"
       dns_resource_group: "{{ containerapp_https_dns_resource_group }}"
       dns_project: "{{ containerapp_https_dns_project }}"
       dns_tasks_file: "{{ containerapp_https_dns_tasks_file }}"
       instructions_dir: "{{ containerapp_https_instructions_dir }}"
+      wait: "{{ containerapp_https_wait }}"
+      purge: "{{ containerapp_https_purge }}"
+      max_removals: "{{ containerapp_https_max_removals }}"
+      purge_wait: "{{ containerapp_https_purge_wait }}"
+      wait_timeout: "{{ containerapp_https_wait_timeout }}"
+      on_unready: "{{ containerapp_https_on_unready }}"
+      visit: "{{ containerapp_https_visit }}"

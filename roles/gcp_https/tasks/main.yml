@@ -1,33 +1,33 @@
 ---
-- name: Run the HTTPS engine
+# Written by `make roles`. To change it, see tests/generate/roles.py.
+- name: Bring the names to the state wanted
   ansible.builtin.import_role:
     name: lastmile.cloud.common
     tasks_from: https
   vars:  # noqa: var-naming[no-role-prefix] these belong to the imported role
     common_role: gcp_https
     common_options:
-      project: "{{ gcp_https_project }}"
       name: "{{ gcp_https_name }}"
-      # Omitted means all, so a variable that is set to something undefined must fail, not count as omitted.
       domains: "{{ gcp_https_domains if query('ansible.builtin.varnames', '^gcp_https_domains$') else omit }}"
       state: "{{ gcp_https_state }}"
-      purge: "{{ gcp_https_purge }}"
-      max_removals: "{{ gcp_https_max_removals }}"
       target_https_proxies: "{{ gcp_https_target_https_proxies }}"
       target_ssl_proxies: "{{ gcp_https_target_ssl_proxies }}"
       replaces: "{{ gcp_https_replaces }}"
-      visit: "{{ gcp_https_visit }}"
       wait: "{{ gcp_https_wait }}"
-      wait_timeout: "{{ gcp_https_wait_timeout | default(none) }}"
       settle_time: "{{ gcp_https_settle_time }}"
       drain_time: "{{ gcp_https_drain_time }}"
+      purge: "{{ gcp_https_purge }}"
+      max_removals: "{{ gcp_https_max_removals }}"
+      wait_timeout: "{{ gcp_https_wait_timeout }}"
       on_unready: "{{ gcp_https_on_unready }}"
-      dns: "{{ gcp_https_dns }}"
       dns_check: "{{ gcp_https_dns_check }}"
       dns_takeover: "{{ gcp_https_dns_takeover }}"
+      dns: "{{ gcp_https_dns }}"
       dns_fallback: "{{ gcp_https_dns_fallback }}"
       dns_subscription_id: "{{ gcp_https_dns_subscription_id }}"
       dns_resource_group: "{{ gcp_https_dns_resource_group }}"
       dns_project: "{{ gcp_https_dns_project or gcp_https_project }}"
       dns_tasks_file: "{{ gcp_https_dns_tasks_file }}"
       instructions_dir: "{{ gcp_https_instructions_dir }}"
+      visit: "{{ gcp_https_visit }}"
+      project: "{{ gcp_https_project }}"

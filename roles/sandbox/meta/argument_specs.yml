@@ -1,4 +1,5 @@
 ---
+# Written by `make roles`. To change it, see tests/generate/roles.py.
 argument_specs:
   main:
     short_description: Start or stop a stand-in for Azure, Google Cloud and public DNS on loopback
@@ -11,15 +12,18 @@ argument_specs:
       sandbox_state:
         description: V(present) starts the sandbox unless it is running, and V(absent) stops it.
         type: str
-        choices: [present, absent]
+        choices:
+          - present
+          - absent
         default: present
       sandbox_scenario:
-        description: A YAML file or a folder of them, relative to the playbook, with the cloud to start from. By default the demo's.
+        description: A YAML file or a folder of them, relative to the playbook, with the cloud to start from. By default the
+          demo's.
         type: str
-        default: ""
+        default: ''
       sandbox_directory:
         description:
           - Where the sandbox keeps its CA and its log. Set it to share one sandbox between playbook runs.
           - By default a temporary folder, which V(absent) removes.
         type: str
-        default: ""
+        default: ''

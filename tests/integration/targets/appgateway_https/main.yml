@@ -59,7 +59,7 @@
         - name: Note the first run
           ansible.builtin.set_fact:
             first: "{{ appgateway_https_result }}"
-            first_grant: "{{ appgateway_https_granted }}"
+            first_grant: "{{ appgateway_https_result.granted }}"
 
         - name: Both customers are served
           tags: [sandbox]
@@ -94,7 +94,7 @@
       always:
         - name: Note the grant, if this run made it
           ansible.builtin.set_fact:
-            made: "{{ (first_grant | default(appgateway_https_granted)).results | default([]) | select('changed') | map(attribute='appgateway_https_access') }}"
+            made: "{{ (first_grant | default(appgateway_https_result.granted)).results | default([]) | select('changed') | map(attribute='appgateway_https_access') }}"
 
         - name: Remove
           ansible.builtin.include_role:

@@ -1,0 +1,65 @@
+---
+# The source of this role's defaults and argument spec. See tests/generate/roles.py.
+short_description: Check that certificates will renew and that Key Vault references resolve
+description:
+  - Finds the container apps, function apps, gateways and Google proxies, and visits each name over TLS.
+  - Writes nothing to the cloud, and needs only the rights of a reader.
+  - Sets C(audit_result), with C(passed), C(counts), C(findings), C(domains), C(resources) and C(files).
+  - Credentials come from the environment, or from C(module_defaults) on C(group/lastmile.cloud.azure) and
+    C(group/lastmile.cloud.gcp).
+options:
+  resource_groups:
+    description:
+      - Azure resource groups, at most 500, as a list or as text split by commas, semicolons, spaces or lines.
+      - C(*) stands for every group of the subscription that the identity can see.
+    type: list
+    elements: str
+    default: []
+  gcp_projects:
+    description: Google projects, in the same way.
+    type: list
+    elements: str
+    default: []
+  min_days:
+    description:
+      - A certificate with fewer days left is a finding.
+      - While this is 21, the limit for a managed certificate is a quarter of its life, where that is less.
+    type: int
+    default: 21
+  report_dir:
+    description:
+      - Where C(audit.json), C(audit.html), C(audit.md) and C(audit.prom) go, in place of the last run's. Empty for no files.
+      - A relative path starts from where Ansible was started.
+    type: str
+    default: audit-report
+  fail_on:
+    description: The play fails, once the report is written, on a new finding of this severity or a worse one.
+    type: str
+    choices: [critical, warning, unknown, info, never]
+    default: unknown
+  ignore:
+    description: Findings that you accept, each C(code) or C(code:subject). They are listed last, and fail nothing.
+    type: list
+    elements: str
+    default: []
+  baseline:
+    description:
+      - The path of an earlier C(audit.json), or the last AWX artifact. A missing file is empty.
+      - A finding with the same code, resource, subject and severity there is not C(new), and does not fail the play.
+    type: raw
+    default: ""
+    version_added: 1.1.0
+  expected:
+    description:
+      - The names that should be served. One that is not, and one that is served but not listed, are findings.
+      - With none, nothing is compared.
+    type: list
+    elements: str
+    default: []
+    version_added: 1.1.0
+  plain_secrets:
+    description:
+      - Also name the function app settings that look like secrets in plain text.
+      - Listing settings needs a right that reveals every value, and that Reader lacks. No value is reported.
+    type: bool
+    default: false

@@ -1,0 +1,55 @@
+---
+# The source of this role's defaults and argument spec. See tests/generate/roles.py.
+short_description: Move Function App settings to Key Vault references that are proved to resolve
+description:
+  - Stores the values to migrate, sets up identity and access, proves the references under temporary names and
+    swaps them in. If one does not resolve, no live value changes.
+  - Sets C(functionapp_secrets_result), also on failure, to what M(lastmile.cloud.functionapp_kv_settings) returned.
+  - Every variable may be text, as an AWX survey gives it. Empty text means the default, except for the slot.
+  - Credentials come from the environment, or from C(module_defaults) on C(group/lastmile.cloud.azure).
+  - State V(absent) deletes the named settings. Secrets, grants and identities stay.
+  - When the role grants, an app that has no identity gets a system-assigned one.
+options:
+  resource_group:
+    description: The app's resource group.
+    type: str
+    required: true
+  app:
+    description: The function app's name.
+    type: str
+    required: true
+  slot: {}
+  settings:
+    description:
+      - A list as for O(lastmile.cloud.functionapp_kv_settings#module:settings), or that list as YAML or JSON text.
+      - Each item has C(name), perhaps C(sticky) and C(migrate), and one of C(vault) with C(secret_name),
+        C(secret_uri) and C(reference).
+      - Required, unless there are connection strings.
+    type: raw
+    default: null
+  connection_strings:
+    description: The same for the app's connection strings. Each item may also have a C(type), such as V(SQLAzure).
+    type: raw
+    default: null
+    version_added: 1.1.0
+  allow_unresolved:
+    description:
+      - The names of other references that may stop resolving, as a list or as text.
+      - For any other, the role refuses to write while it has lost its grant, and fails if it stops resolving.
+    type: raw
+    default: []
+    version_added: 1.1.0
+  state: {choices: null}  # so that it may be blank
+  identity:
+    description:
+      - The identity that fetches every reference of the app. V(system), the resource id of a user-assigned
+        identity, or the name of one in the app's resource group. By default it is left as it is.
+    type: str
+    default: ""
+  grant: {}
+  grant_wait: {}
+  refresh:
+    description: Whether Azure should fetch every reference again now, as after a secret was rotated.
+    type: raw
+    default: false
+  wait_timeout: {}
