@@ -29,9 +29,15 @@ options:
     type: str
   x509_certificate_path:
     description:
-      - A PEM file with the service principal's certificate and key.
+      - A PEM or PFX file with the service principal's certificate and key.
+      - An encrypted one is opened with O(password), or else E(AZURE_CLIENT_CERTIFICATE_PASSWORD).
+      - E(AZURE_CLIENT_SEND_CERTIFICATE_CHAIN=true) sends its chain, for trust by subject and issuer.
       - Falls back to E(AZURE_X509_CERTIFICATE_PATH), then E(AZURE_CLIENT_CERTIFICATE_PATH).
     type: path
+  thumbprint:
+    description: That certificate's thumbprint, as azure.azcollection takes it. It is not used, as the file gives it.
+    type: str
+    version_added: 2.0.0
   oidc_token:
     description: A token for workload identity federation. Falls back to E(AZURE_FEDERATED_TOKEN).
     type: str
@@ -42,7 +48,7 @@ options:
     description: A user to sign in as, who must not need a second factor. Falls back to E(AZURE_AD_USER).
     type: str
   password:
-    description: That user's password. Falls back to E(AZURE_PASSWORD).
+    description: That user's password, or without O(ad_user) the certificate's. Falls back to E(AZURE_PASSWORD).
     type: str
   profile:
     description: The section of C(~/.azure/credentials) to use. Falls back to E(AZURE_PROFILE), then to C(default).

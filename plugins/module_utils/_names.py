@@ -12,7 +12,9 @@ with third_party("idna"):
     import idna
 
 MAX_NAMES = 5000
-PURGE_SPEC: Json = {"purge": {"type": "bool", "default": False}, "max_removals": {"type": "int", "default": 10}}
+MAX_REMOVALS = 10
+MAX_REMOVALS_SPEC: Json = {"max_removals": {"type": "int", "default": MAX_REMOVALS}}
+PURGE_SPEC: Json = {"purge": {"type": "bool", "default": False}, **MAX_REMOVALS_SPEC}
 PURGE_WAIT_SPEC: Json = {"purge_wait": {"type": "bool", "default": True}}
 
 _LABEL = r"(?!-)[a-z0-9-]{1,63}(?<!-)"

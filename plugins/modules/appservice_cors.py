@@ -11,7 +11,8 @@ version_added: 1.1.0
 author: The lastmile.cloud maintainers (@lastmile-cloud)
 description:
   - Patches only the policy. The rest of the site's configuration stays.
-  - An option that is left out, null or blank keeps its value. Order, letter case and a trailing slash cause no change.
+  - A part of the policy that is left out, null or blank keeps its value.
+  - Order, letter case and a trailing slash cause no change.
   - The policy allows every method and header, and overrides any CORS in the app's own code.
 options:
   state:
@@ -32,8 +33,13 @@ options:
     description: With V(true), O(allowed_origins) is the whole list. With V(false) it adds to the app's.
     type: bool
     default: true
+  max_removals:
+    description: The most origins that O(purge_origins) may remove. Beyond it the task fails before any write.
+    type: int
+    default: 10
+    version_added: 2.0.0
   allow_credentials:
-    description: Whether browsers may send cookies and other credentials. Azure refuses this with the origin V(*).
+    description: Whether browsers may send cookies and other credentials. Refused with the origin V(*) or V(null).
     type: bool
 requirements:
   - idna

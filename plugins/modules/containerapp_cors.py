@@ -32,6 +32,11 @@ options:
     description: With V(true), O(allowed_origins) is the whole list. With V(false) it adds to the app's.
     type: bool
     default: true
+  max_removals:
+    description: The most origins that O(purge_origins) may remove. Beyond it the task fails before any write.
+    type: int
+    default: 10
+    version_added: 2.0.0
   allowed_methods:
     description: The HTTP methods that other origins may use, or V(*).
     type: list
@@ -48,7 +53,7 @@ options:
     description: The seconds for which a browser may keep a preflight's answer. V(-1) clears it.
     type: int
   allow_credentials:
-    description: Whether browsers may send cookies and other credentials.
+    description: Whether browsers may send cookies and other credentials. Refused with the origin V(*) or V(null).
     type: bool
 notes:
   - Container Apps has no ETag. The policy is written straight after it is read, and then read back.

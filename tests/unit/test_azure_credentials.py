@@ -4,7 +4,11 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+import trustme
 from azure import identity
+from cryptography import x509
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.serialization import pkcs12
 
 from ansible_collections.lastmile.cloud.sandbox.services.azure import entra
 from tests.support import function_apps
@@ -128,3 +132,46 @@ def test_incomplete_credentials(cloud, variables, said):
     os.environ.update(variables)
     assert said in cloud.fails(INFO, "bad_credentials", **APP)["msg"]
     assert not cloud.world.log
+
+
+@pytest.mark.parametrize(
+    "proof",
+    [
+        {"secret": f" {entra.SECRET}\r\n"},
+        {"oidc_token": f"{entra.FEDERATED_TOKEN}\n"},
+        {"ad_user": entra.USER, "password": f"{entra.PASSWORD}\n"},
+    ],
+)
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_line_end_after_a_secret_option_is_trimmed(cloud, proof):
+    os.environ.update(WHO)
+    assert cloud.ok(INFO, **APP, tenant=entra.TENANT, **proof)["domains"]
+
+
+def test_a_certificate_in_each_form(cloud, tmp_path):
+    leaf, password = trustme.CA().issue_cert("deployer", key_type=trustme.KeyType.RSA), "open sesame "
+    pem = leaf.cert_chain_pems[0].bytes()
+    key = serialization.load_pem_private_key(leaf.private_key_pem.bytes(), None)
+    locked = serialization.BestAvailableEncryption(password.encode())
+    files = {
+        "plain.pem": leaf.private_key_pem.bytes() + pem,
+        "locked.pem": key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, locked) + pem,
+        "locked.pfx": pkcs12.serialize_key_and_certificates(
+            None, key, x509.load_pem_x509_certificate(pem), None, locked
+        ),
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+    os.environ.update(WHO, AZURE_TENANT=entra.TENANT)
+    plain = {"x509_certificate_path": str(tmp_path / "plain.pem"), "thumbprint": "AB" * 20}
+    assert "AADSTS700027" in cloud.fails(INFO, "bad_credentials", **APP, **plain)["msg"]
+    cloud.load({"entra": {"certificates": [pem.decode()]}})
+    assert cloud.ok(INFO, **APP, **plain)["domains"]
+    for name in ("locked.pem", "locked.pfx"):
+        path = str(tmp_path / name)
+        refused = cloud.fails(INFO, "bad_credentials", **APP, x509_certificate_path=path)
+        assert "AZURE_CLIENT_CERTIFICATE_PASSWORD" in refused["msg"]
+        assert cloud.ok(INFO, **APP, x509_certificate_path=path, password=password)["domains"]
+        variables = {"AZURE_CLIENT_CERTIFICATE_PATH": path, "AZURE_CLIENT_CERTIFICATE_PASSWORD": f"{password}\n"}
+        with mock.patch.dict(os.environ, variables):
+            assert cloud.ok(INFO, **APP)["domains"]

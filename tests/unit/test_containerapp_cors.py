@@ -148,12 +148,19 @@ def test_bad_input(make_cloud, options, words):
     assert not cloud.writes
 
 
-@pytest.mark.parametrize(
-    ("origins", "words"), [("*", "with credentials"), ("https://*.a.example", "wildcard"), ("null", "sandboxed")]
-)
+@pytest.mark.parametrize(("origins", "words"), [("https://*.a.example", "wildcard"), ("null", "sandboxed")])
 def test_warnings(make_cloud, origins, words):
-    (warning,) = cors(make_cloud(SCENARIO), allowed_origins=origins, allow_credentials=True)["warnings"]
+    (warning,) = cors(make_cloud(SCENARIO), allowed_origins=origins)["warnings"]
     assert words in warning
+
+
+def test_a_stored_star_with_credentials_is_named_and_can_be_removed(make_cloud):
+    cloud = make_cloud(SCENARIO)
+    deploy(cloud, {"corsPolicy": {"allowedOrigins": ["*", A, B], "allowCredentials": True}})
+    (warning,) = cors(cloud, allowed_origins=[A], purge_origins=False)["warnings"]
+    assert "with credentials" in warning
+    assert cors(cloud, state="absent", allowed_origins=[B])["changed"]
+    assert cors(cloud, allowed_origins=[A])["warnings"] == []
 
 
 @pytest.mark.parametrize("ingress", [None, {"transport": "Tcp"}])

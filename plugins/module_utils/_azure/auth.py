@@ -6,7 +6,7 @@ import configparser
 import json
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -30,18 +30,40 @@ _VARIABLES = {
     "oidc_token": ("AZURE_FEDERATED_TOKEN",),
     "oidc_token_file_path": ("AZURE_FEDERATED_TOKEN_FILE",),
     "x509_certificate_path": ("AZURE_X509_CERTIFICATE_PATH", "AZURE_CLIENT_CERTIFICATE_PATH"),
+    "thumbprint": ("AZURE_THUMBPRINT",),  # taken as azure.azcollection takes it; the SDK works it out from the file
     "profile": ("AZURE_PROFILE",),
     "cloud_environment": ("AZURE_CLOUD_ENVIRONMENT",),
 }
+_LINE_ENDS = "\r\n"
 _CLI_SECONDS = 60  # az can take longer to start than the SDK's default of 10
 _SECRETS = ("secret", "password", "oidc_token")
 _PROOFS = (*_SECRETS, "oidc_token_file_path", "x509_certificate_path")
 _AZURE_CLI_CLIENT = "04b07795-8ddb-461a-bbee-02f9e1bf7b46"  # the public client that a user's password signs in to
+_CERTIFICATE_HINT = (
+    ". The file must be PEM or PFX, with the certificate and its RSA key. If it is encrypted, set "
+    "AZURE_CLIENT_CERTIFICATE_PASSWORD."
+)
 
 AZURE_SPEC: Json = {
     "auth_source": {"type": "str", "choices": _SOURCES},
     **{name: {"type": "path" if name.endswith("_path") else "str", "no_log": name in _SECRETS} for name in _VARIABLES},
 }
+
+
+@dataclass(frozen=True)
+class _Options:
+    auth_source: str | None = None
+    subscription_id: str | None = None
+    client_id: str | None = None
+    secret: str | None = field(default=None, repr=False)
+    tenant: str | None = None
+    ad_user: str | None = None
+    password: str | None = field(default=None, repr=False)
+    oidc_token: str | None = field(default=None, repr=False)
+    oidc_token_file_path: str | None = None
+    x509_certificate_path: str | None = None
+    profile: str | None = None
+    cloud_environment: str | None = None
 
 
 @dataclass(frozen=True)
@@ -88,20 +110,11 @@ def sign_in(task: Task, pipeline: Json) -> Account:
     `pipeline` has the SDK's options for requests to Microsoft Entra.
     """
     watch_requests()
-    source = task.params["auth_source"] or os.environ.get("ANSIBLE_AZURE_AUTH_SOURCE") or "auto"
+    options = task.options(_Options)
+    source = options.auth_source or os.environ.get("ANSIBLE_AZURE_AUTH_SOURCE") or "auto"
     if source not in _SOURCES:
         raise BadInput(f"ANSIBLE_AZURE_AUTH_SOURCE is {source!r}; it must be one of {', '.join(_SOURCES)}.")
-    options = {name: task.params[name] for name in _VARIABLES if task.params[name]}
-    environment = {
-        name: os.environ[variable].strip()
-        for name, variables in _VARIABLES.items()
-        for variable in reversed(variables)
-        if os.environ.get(variable)
-    }
-    settings = _overlay(environment, options)
-    if source == "credential_file" or (source == "auto" and ("profile" in options or not _has_proof(settings))):
-        profile = _read_profile(settings.get("profile"), required=source == "credential_file")
-        settings = _overlay(_overlay(environment, profile), options)
+    settings = _settings(source, options)
     for name in _SECRETS:
         if name in settings:
             task.conceal(settings[name])
@@ -119,8 +132,32 @@ def sign_in(task: Task, pipeline: Json) -> Account:
         try:
             credential = _credential(source, settings, {**pipeline, "authority": cloud.authority})
         except (OSError, ValueError, TypeError) as error:
-            raise Failure("bad_credentials", f"The Azure credentials are not usable: {error}") from None
+            hint = _CERTIFICATE_HINT if "x509_certificate_path" in settings else ""
+            raise Failure("bad_credentials", f"The Azure credentials are not usable: {error}{hint}") from None
     return Account(credential, _need(settings, "subscription_id"), cloud)
+
+
+def _settings(source: str, options: _Options) -> dict[str, str]:
+    """By option name: the options, over the credentials file if that is in use, over the environment."""
+    given = _trimmed(asdict(options))
+    environment = _trimmed({name: _first_set(variables) for name, variables in _VARIABLES.items()})
+    settings = _overlay(environment, given)
+    file_may_help = source == "auto" and ("profile" in given or not _has_proof(settings))
+    if source == "credential_file" or file_may_help:
+        profile = _read_profile(settings.get("profile"), required=source == "credential_file")
+        return _overlay(_overlay(environment, profile), given)
+    return settings
+
+
+def _first_set(variables: tuple[str, ...]) -> str:
+    values = (os.environ.get(variable, "").strip() for variable in variables)
+    return next(filter(None, values), "")
+
+
+def _trimmed(values: dict[str, str | None]) -> dict[str, str]:
+    """Those that are set, without the line end that a file or a vault leaves. Only a password keeps its spaces."""
+    trimmed = {name: (value or "").strip(_LINE_ENDS if name == "password" else None) for name, value in values.items()}
+    return {name: value for name, value in trimmed.items() if value}
 
 
 def _has_proof(settings: dict[str, str]) -> bool:
@@ -152,7 +189,8 @@ def _cloud(settings: dict[str, str]) -> Cloud:
 def _credential(source: str, settings: dict[str, str], options: Json) -> TokenCredential:
     if source == "msi":  # each kind of host has its own rules for retries, which the SDK knows
         return identity.ManagedIdentityCredential(client_id=settings.get("client_id"))
-    if "password" in settings and "secret" not in settings:
+    password_opens_certificate = "x509_certificate_path" in settings and "ad_user" not in settings
+    if "password" in settings and "secret" not in settings and not password_opens_certificate:
         return identity.UsernamePasswordCredential(
             settings.get("client_id", _AZURE_CLI_CLIENT),
             _need(settings, "ad_user"),
@@ -164,13 +202,23 @@ def _credential(source: str, settings: dict[str, str], options: Json) -> TokenCr
     if "secret" in settings or not _has_proof(settings):
         return identity.ClientSecretCredential(*principal, _need(settings, "secret"), **options)
     if "x509_certificate_path" in settings:
-        return identity.CertificateCredential(*principal, settings["x509_certificate_path"], **options)
+        return identity.CertificateCredential(
+            *principal,
+            settings["x509_certificate_path"],
+            password=settings.get("password") or _certificate_password() or None,
+            send_certificate_chain=_first_set(("AZURE_CLIENT_SEND_CERTIFICATE_CHAIN",)).lower() in ("1", "true"),
+            **options,
+        )
 
     def assertion() -> str:  # read each time: the platform rotates the file
         return settings.get("oidc_token") or _text(Path(settings["oidc_token_file_path"])).strip()
 
     assertion()  # an unreadable file is bad input, not a fault in the middle of a request
     return identity.ClientAssertionCredential(*principal, assertion, **options)
+
+
+def _certificate_password() -> str:
+    return os.environ.get("AZURE_CLIENT_CERTIFICATE_PASSWORD", "").strip(_LINE_ENDS)
 
 
 def _text(path: Path) -> str:

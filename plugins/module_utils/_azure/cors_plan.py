@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
-from .._errors import BadInput
-from .._names import split_list
+from .._errors import BadInput, Failure
+from .._names import MAX_REMOVALS, MAX_REMOVALS_SPEC, split_list
 from .._origins import origin, origin_key
+from .._problems import name_list
 from .._task import STATE_SPEC, Json, Task
 
 ORIGINS = "allowedOrigins"
@@ -16,12 +17,14 @@ CORS_SPEC: Json = {
     "allowed_origins": {"type": "list", "elements": "str"},
     "purge_origins": {"type": "bool", "default": True},
     "allow_credentials": {"type": "bool"},
+    **MAX_REMOVALS_SPEC,
     **STATE_SPEC,
 }
 
 Keys = Mapping[str, str]  # a service's wire key for each option that it has
 
 _MOST_ITEMS = 5000
+_ANY_SITE = ("*", "null")  # any site can send null, from a sandboxed frame
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 
 
@@ -41,9 +44,23 @@ _LISTS: dict[str, tuple[Callable[[str], str], Callable[[str], str]]] = {
 
 
 @dataclass(frozen=True)
+class _Options:
+    state: str
+    purge_origins: bool
+    max_removals: int
+    allowed_origins: list[str] | None = None
+    allowed_methods: list[str] | None = None
+    allowed_headers: list[str] | None = None
+    expose_headers: list[str] | None = None
+    max_age: int | None = None
+    allow_credentials: bool | None = None
+
+
+@dataclass(frozen=True)
 class Set:
     values: Json  # by wire key, only those that the task names
     purge_origins: bool
+    max_removals: int = MAX_REMOVALS
 
 
 @dataclass(frozen=True)
@@ -52,42 +69,83 @@ class Remove:
 
 
 def wanted_by(task: Task, keys: Keys) -> Set | Remove:
-    params = task.params
-    given = {option: params[option] for option in keys if not _blank(params[option])}
-    if params["state"] == "absent":
-        if others := sorted(given.keys() - {"allowed_origins"}):
-            raise BadInput(f"state: absent removes origins or the whole policy, so {others[0]} has no place in it.")
-        listed = task.list_option("allowed_origins")
-        return Remove(None if listed is None else frozenset(map(origin_key, _items(listed))))
+    """What the task's options ask for."""
+    options = task.options(_Options)
+    given = {option: value for option, value in asdict(options).items() if option in keys and not _blank(value)}
+    if options.state == "absent":
+        return _removal(task, given)
     for option in given.keys() & _LISTS.keys():
-        if option != "allowed_origins" or params["purge_origins"]:
+        replaces_the_list = option != "allowed_origins" or options.purge_origins
+        if replaces_the_list:
             task.refuse_null_entries(option)
         spell, comparable = _LISTS[option]
         given[option] = _unique(map(spell, _items(given[option])), comparable)
-    if not -1 <= given.get("max_age", 0) < 2**31:
-        raise BadInput(f"max_age is {given['max_age']}; give seconds from 0 to {2**31 - 1}, or -1 to clear it.")
-    if given.get("max_age") == -1:
-        given["max_age"] = None
-    return Set({keys[option]: value for option, value in given.items()}, params["purge_origins"])
+    if options.max_age is not None:
+        given["max_age"] = _max_age(options.max_age)
+    return Set({keys[option]: value for option, value in given.items()}, options.purge_origins, options.max_removals)
+
+
+def _removal(task: Task, given: Json) -> Remove:
+    if others := sorted(given.keys() - {"allowed_origins"}):
+        raise BadInput(f"state: absent removes origins or the whole policy, so {others[0]} has no place in it.")
+    listed = task.list_option("allowed_origins")
+    return Remove(None if listed is None else frozenset(map(origin_key, _items(listed))))
+
+
+def _max_age(seconds: int) -> int | None:
+    if not -1 <= seconds < 2**31:
+        raise BadInput(f"max_age is {seconds}; give seconds from 0 to {2**31 - 1}, or -1 to clear it.")
+    return None if seconds == -1 else seconds
 
 
 def target(wanted: Set | Remove, stored: Json | None, keys: Keys) -> Json | None:
     """The whole policy to store, or None for none. Keys that the task leaves out, known or not, keep their values."""
     policy = (stored or {}) | {keys[option]: value for option, value in as_options(stored or {}, keys).items()}
-    if isinstance(wanted, Remove):
-        if wanted.origins is None:
-            return None
-        kept = [each for each in policy[ORIGINS] if origin_key(each) not in wanted.origins]
-        if kept == policy[ORIGINS]:
-            return stored
-        return policy | {ORIGINS: kept} if kept else None
-    origins: list[str] = (policy | wanted.values)[ORIGINS]
+    if isinstance(wanted, Set):
+        return policy | wanted.values | {ORIGINS: _origins_after(wanted, policy[ORIGINS])}
+    if wanted.origins is None:
+        return None
+    kept = [held for held in policy[ORIGINS] if origin_key(held) not in wanted.origins]
+    if kept == policy[ORIGINS]:
+        return stored
+    return policy | {ORIGINS: kept} if kept else None
+
+
+def _origins_after(wanted: Set, held: list[str]) -> list[str]:
+    origins: list[str] = wanted.values.get(ORIGINS, held)
     if not wanted.purge_origins:
-        named = {origin_key(each): each for each in origins}
-        origins = _unique([*(named.get(origin_key(each), each) for each in policy[ORIGINS]), *origins], origin_key)
+        origins = _unique([*held, *origins], origin_key)  # a named one keeps its place, and takes our spelling
     if not origins:
         raise BadInput("A CORS policy needs an origin. Give allowed_origins, or use state: absent to have no policy.")
-    return policy | wanted.values | {ORIGINS: origins}
+    return origins
+
+
+def refuse_unsafe(wanted: Set | Remove, stored: Json | None, policy: Json | None, keys: Keys) -> None:
+    """Fail if writing `policy` over `stored` would let every site in, or looks like a list that was cut off."""
+    if isinstance(wanted, Remove):
+        return
+    if danger := _open_with_credentials(policy, keys):
+        raise BadInput(danger)
+    kept = meaning(policy, keys)["allowed_origins"]
+    dropped = sorted(set(meaning(stored, keys).get("allowed_origins", ())).difference(kept))
+    if len(dropped) > wanted.max_removals:
+        raise Failure(
+            "purge_refused",
+            f"allowed_origins leaves out {len(dropped)} of the app's origins ({name_list(dropped, 500)}), but "
+            f"max_removals is {wanted.max_removals}. Nothing was changed. Check the list, then raise max_removals.",
+        )
+
+
+def _open_with_credentials(policy: Json | None, keys: Keys) -> str | None:
+    """What to tell the user if the policy lets any site send credentials."""
+    values = meaning(policy, keys)
+    open_to_all = [sender for sender in _ANY_SITE if sender in values.get("allowed_origins", ())]
+    if not open_to_all or not values["allow_credentials"]:
+        return None
+    return (
+        f"The origin {open_to_all[0]} with credentials can let any site act as your signed-in users. "
+        "List the origins, or set allow_credentials: false."
+    )
 
 
 def as_options(policy: Json, keys: Keys) -> Json:
@@ -110,12 +168,14 @@ def report(task: Task, before: Json | None, after: Json | None, keys: Keys) -> N
     """The result, the diff, and the warnings that hold on every service."""
     task.result["cors"] = as_options(after, keys) if after else None
     task.show_diff(meaning(before, keys), meaning(after, keys))
-    for each in (after or {}).get(ORIGINS) or ():
-        if each == "null":
+    if danger := _open_with_credentials(after, keys):
+        task.warn(danger)
+    for stored in (after or {}).get(ORIGINS) or ():
+        if stored == "null":
             task.warn("The origin null admits any sandboxed frame or local file, on any site.")
-        elif each != origin_key(each):
+        elif stored != origin_key(stored):
             task.warn(
-                f"The app holds the origin {each}, but browsers send {origin_key(each)}, so it may never match. "
+                f"The app holds the origin {stored}, but browsers send {origin_key(stored)}, so it may never match. "
                 "Remove it with state: absent and add it again."
             )
 

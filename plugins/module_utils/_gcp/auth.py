@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from .._errors import BadInput, Failure, third_party
@@ -49,28 +49,56 @@ class Account:
     project: str
 
 
+@dataclass(frozen=True)
+class _Options:
+    project: str | None = None
+    auth_kind: str | None = None
+    service_account_file: str | None = None
+    service_account_contents: str | None = field(default=None, repr=False)
+    service_account_email: str | None = None
+    access_token: str | None = field(default=None, repr=False)
+    scopes: tuple[str, ...] = ()
+
+
 def sign_in(task: Task, project: str | None = None) -> Account:
-    """A proof among the options hides every proof in the environment, so the identity is never a surprise."""
+    """The credentials and project from the options, or else the environment. `project` goes before both."""
     watch_requests()
-    given = {name: task.params[name] for name in _PROOFS if task.params[name]}
-    proofs = given or {name: value for name in _PROOFS if (value := _variable(name))}
-    for name in ("service_account_contents", "access_token"):
-        if name in proofs:
-            task.conceal(proofs[name])
-    implied = next((_PROOFS[name] for name in proofs), "application")
-    kind = task.params["auth_kind"] or (implied if given else _variable("auth_kind") or implied)
+    options = task.options(_Options)
+    kind, proofs = _kind_and_proofs(options)
+    for name in proofs.keys() & {"service_account_contents", "access_token"}:
+        task.conceal(proofs[name])
+    scopes = split_list(options.scopes) or split_list([_variable("scopes")]) or [_SCOPE]
+    if kind == "application":
+        credentials, own_project = _application_default(task, scopes)
+    else:
+        credentials, own_project = _credentials(kind, proofs, scopes)
+    return Account(credentials, _project_id(project or options.project or _variable("project") or own_project))
+
+
+def _kind_and_proofs(options: _Options) -> tuple[str, dict[str, str]]:
+    """A proof among the options hides the environment's proofs and kind, so the identity is never a surprise."""
+    values = asdict(options)
+    proofs = {name: values[name] for name in _PROOFS if values[name]}
+    kind = options.auth_kind
+    if not proofs:
+        proofs = {name: _variable(name) for name in _PROOFS if _variable(name)}
+        kind = kind or _variable("auth_kind")
+    kind = kind or _kind_implied_by(proofs)
     if kind not in _KINDS:
         raise BadInput(f"GCP_AUTH_KIND is {kind!r}; it must be one of {', '.join(_KINDS)}.")
-    scopes = split_list(task.params["scopes"]) or split_list([_variable("scopes")]) or [_SCOPE]
-    credentials, home = (
-        _application_default(task, scopes) if kind == "application" else _credentials(kind, proofs, scopes)
-    )
-    project = project or task.params["project"] or _variable("project") or home
+    return kind, proofs
+
+
+def _kind_implied_by(proofs: dict[str, str]) -> str:
+    return next((_PROOFS[name] for name in proofs), "application")
+
+
+def _project_id(project: str | None) -> str:
     if not project:
         raise BadInput("No Google project was given: set the option project or GCP_PROJECT.")
     if not re.fullmatch(r"([a-z0-9][a-z0-9.-]*:)?[a-z0-9][a-z0-9-]*", project.lower()):
         raise BadInput(f"{project[:100]!r} is not a project id; give one such as my-project-123, not its display name.")
-    return Account(credentials, project.lower())
+    return project.lower()
 
 
 def _variable(option: str) -> str:

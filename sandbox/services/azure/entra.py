@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import secrets
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 import jwt
+from cryptography import x509
 
-from ...service import Service
+from ...service import Service, Spec
 from ...web import Refusal, Request, Response, route
 
 if TYPE_CHECKING:
@@ -31,12 +33,23 @@ def _refuse(status: int, error: str, number: int, text: str) -> Refusal:
     return Refusal(status, {"error": error, "error_description": description, "error_codes": [number]})
 
 
+class Principal(Spec):
+    """How else the sandbox's service principal may sign in."""
+
+    certificates: list[str] = []  # each in PEM, without its key
+
+
 class Entra(Service):
     section = "entra"
+    spec = Principal
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._tokens: dict[str, tuple[str, float]] = {}
+        self._public_keys: list[Any] = []
+
+    def load(self, spec: Principal) -> None:
+        self._public_keys += [x509.load_pem_x509_certificate(pem.encode()).public_key() for pem in spec.certificates]
 
     def answers(self, host: str) -> bool:
         return host in _HOSTS
@@ -117,6 +130,8 @@ class Entra(Service):
                 )
         elif form.get("client_id") != CLIENT:
             raise _refuse(400, "unauthorized_client", 700016, "Application was not found in the directory.")
+        elif form.get("client_assertion", "").count(".") == 2:
+            self._check_signature(form["client_assertion"])
         elif form.get("client_secret") != SECRET and form.get("client_assertion") != FEDERATED_TOKEN:
             raise _refuse(401, "invalid_client", 7000215, "Invalid client secret provided.")
         scope = next((scope for scope in form.get("scope", "").split() if scope.endswith("/.default")), None)
@@ -133,6 +148,14 @@ class Entra(Service):
             claims = {"aud": form["client_id"], "iss": issuer, "sub": USER, "preferred_username": USER, "tid": TENANT}
             body["id_token"] = jwt.encode(claims | times, secrets.token_bytes(32))
         return Response(200, body)
+
+    def _check_signature(self, assertion: str) -> None:
+        for key in self._public_keys:
+            with suppress(jwt.InvalidTokenError):
+                jwt.PyJWS().decode(assertion, key, algorithms=["RS256", "PS256"])
+                return
+        text = "The certificate used to sign the client assertion is not registered on application."
+        raise _refuse(401, "invalid_client", 700027, text)
 
     @staticmethod
     def _check_tenant(tenant: str) -> None:

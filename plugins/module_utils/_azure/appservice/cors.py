@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from ..._errors import BadInput, Failure
+from ..._errors import Failure
 from ..._problems import by_cause
 from ..._task import Json, Task
 from ..._wait import converge
 from ..arm import Arm
-from ..cors_plan import ORIGINS, Set, meaning, report, target, wanted_by
+from ..cors_plan import ORIGINS, Set, meaning, refuse_unsafe, report, target, wanted_by
 from ..functions.api import FunctionApp
 from ..functions.neighbours import check_grants
 from ..functions.status import connection_statuses, reference_statuses
@@ -31,8 +31,7 @@ def cors(task: Task) -> None:
         policy = target(wanted, stored, _KEYS)
         if meaning(policy, _KEYS) == meaning(stored, _KEYS):
             return None
-        if isinstance(wanted, Set) and policy and "*" in policy[ORIGINS] and policy[_CREDENTIALS]:
-            raise BadInput("App Service refuses the origin * with credentials. List the origins, or turn those off.")
+        refuse_unsafe(wanted, stored, policy, _KEYS)
         return policy or {ORIGINS: [], _CREDENTIALS: False}
 
     def write(_stored: Json | None, policy: Json) -> None:

@@ -6,7 +6,7 @@ from ..._errors import Failure
 from ..._task import Json, Task
 from ..._wait import converge
 from ..arm import dig
-from ..cors_plan import ORIGINS, Set, meaning, report, target, wanted_by
+from ..cors_plan import ORIGINS, Set, meaning, refuse_unsafe, report, target, wanted_by
 from .api import AppApi
 from .model import App
 
@@ -28,14 +28,17 @@ def cors(task: Task) -> None:
         if isinstance(wanted, Set) and not app.serves_http:
             raise Failure("no_ingress", f"The app {app.name} has no HTTP ingress, so it can't have CORS. Enable it.")
         policy = target(wanted, _policy(app), KEYS)
-        return None if meaning(policy, KEYS) == meaning(_policy(app), KEYS) else {"corsPolicy": policy}
+        if meaning(policy, KEYS) == meaning(_policy(app), KEYS):
+            return None
+        refuse_unsafe(wanted, _policy(app), policy, KEYS)
+        return {"corsPolicy": policy}
 
     def write(_app: App, change: Json) -> None:
         api.patch_ingress(change, lambda app: plan(app) is None)
 
     done = converge(task, api.label, api.read, plan, write)
     policy = done.plan["corsPolicy"] if task.check_mode and done.plan else _policy(done.after)
-    _warn(task, policy or {})
+    _warn_of_wildcards(task, policy or {})
     report(task, _policy(done.before), policy, KEYS)
     if done.after.state == "Failed" and not (task.check_mode and done.plan):
         raise Failure(
@@ -50,12 +53,7 @@ def _policy(app: App) -> Json | None:
     return policy
 
 
-def _warn(task: Task, policy: Json) -> None:
-    for each in policy.get(ORIGINS) or ():
-        if each == "*" and policy.get("allowCredentials"):
-            task.warn(
-                "The origin * is allowed with credentials. Browsers then either refuse every such request, or let any "
-                "site act as your signed-in users. List the origins."
-            )
-        elif "*" in each and each != "*":
-            task.warn(f"Azure is reported not to match a subdomain wildcard such as {each}. List each origin.")
+def _warn_of_wildcards(task: Task, policy: Json) -> None:
+    for origin in policy.get(ORIGINS) or ():
+        if "*" in origin and origin != "*":
+            task.warn(f"Azure is reported not to match a subdomain wildcard such as {origin}. List each origin.")
