@@ -16,7 +16,9 @@ options:
     type: str
     choices: [auto, cli, credential_file, env, msi]
   subscription_id:
-    description: The subscription. Falls back to E(AZURE_SUBSCRIPTION_ID), then to the one that C(az login) chose.
+    description:
+      - The subscription. Falls back to E(AZURE_SUBSCRIPTION_ID), then to the one that C(az login) chose.
+      - A null or blank one is refused.
     type: str
   tenant:
     description: The Entra tenant. Falls back to E(AZURE_TENANT), then E(AZURE_TENANT_ID).

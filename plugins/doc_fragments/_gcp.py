@@ -8,7 +8,9 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:
   project:
-    description: The project's id. Falls back to E(GCP_PROJECT), then to the project of the credentials.
+    description:
+      - The project's id. Falls back to E(GCP_PROJECT), then to the project of the credentials.
+      - A null or blank one is refused.
     type: str
   auth_kind:
     description:

@@ -29,6 +29,12 @@ UNREADY_SPEC: Json = {"on_unready": {"type": "str", "choices": ["fail", "report"
 
 _TRACE_VERBOSITY = 3
 _COUNTS = {"wait_timeout": "seconds", "max_removals": "removals"}  # options that can't be negative, and their units
+# Options that select what is changed, and what each means when omitted. A blank one must not come to mean that.
+_SELECTORS = {
+    "slot": "production",
+    "subscription_id": "the subscription of the environment or the credentials",
+    "project": "the project of the environment or the credentials",
+}
 
 
 class Task:
@@ -39,6 +45,7 @@ class Task:
         self._warned: set[str] = set()
         self.params = _tidy(module.params, module.argument_spec)
         self.typed: Json = _load_params()  # the raw arguments, which alone tell a null from an omitted option
+        _refuse_blank_selectors(self.params, self.typed)
         self.check_mode: bool = module.check_mode
         self.changed = False
         self.result: Json = {}
@@ -84,6 +91,16 @@ class Task:
             raise BadInput(
                 f"Entry {given.index(None) + 1} of {name} is null, so what it stood for would be removed. "
                 "Check the variable behind it."
+            )
+
+
+def _refuse_blank_selectors(params: Json, typed: Json) -> None:
+    """A null or blank is a look-up that found nothing, not a wish for the fallback."""
+    for name, fallback in _SELECTORS.items():
+        if name in typed and params[name] is None:
+            raise BadInput(
+                f"The option {name} is null or blank, so nothing was done. Check the variable behind it. "
+                f"To mean {fallback}, leave it out."
             )
 
 

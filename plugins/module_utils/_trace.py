@@ -31,11 +31,12 @@ class _Trace:
 
     def note(self, method: str, url: str, status: int | None, began: float) -> None:
         parts = urlsplit(url)
-        request = f"{method} {parts.hostname}{parts.path} -> {status or 'no answer'}"
-        self._last = self._last_by_thread[threading.get_ident()] = request
+        request, answer = f"{method} {parts.hostname}{parts.path}", status or "no answer"
+        self._last = self._last_by_thread[threading.get_ident()] = f"{request} -> {answer}"
         if self._verbose:
             clock = time.strftime("%H:%M:%S", time.localtime(began))
-            self.lines.append(f"{clock} {request} ({time.time() - began:.1f} s)")
+            # The path comes last, since Ansible's YAML output would fold the line at a space after it.
+            self.lines.append(f"{clock} {answer} {time.time() - began:.1f}s {request}")
 
     @contextmanager
     def own_thread(self) -> Iterator[None]:

@@ -28,7 +28,7 @@ def test_each_request_is_a_line_and_a_surprise_names_its_cause(tmp_path):
     lacks_its_fields = {"method": "GET", "path": r"/containerApps/shop\?", "skip": 1, "status": 200, "body": {"a": 1}}
     with live_sandbox(tmp_path, yaml.safe_load(SCENARIO) | {"faults": [lacks_its_fields]}) as (world, environment):
         output = run_playbook("play.yml", tmp_path, environment, "-vvv", expect=2)
-    lines = re.findall(r"^\W*\d\d:\d\d:\d\d (?:GET|POST) \S+ -> \d+ \([\d.]+ s\)\W*$", output, re.MULTILINE)
+    lines = re.findall(r"^\W*\d\d:\d\d:\d\d \d+ [\d.]+s (?:GET|POST) \S+$", output, re.MULTILINE)
     assert len(lines) == len(world.log)
     assert re.search(r"Unexpected \w+Error .* at plugins/\S+\.py:\d+ .*/containerApps/shop -> 200", output)
     assert "internal_error" in output

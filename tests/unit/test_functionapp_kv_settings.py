@@ -33,7 +33,12 @@ URL = "https://vault.vault.azure.net/secrets/db"
 def test_plain_storage_settings_end_as_resolved_references(make_cloud, switches, slot):
     cloud = make_cloud(scenario(switches, slots={"staging": {"settings": PLAIN}}))
     key, host = ("prod/orders/staging", "orders-staging") if slot else ("prod/orders", "orders")
-    options = {**APP, "slot": slot, "grant": bool(slot), "settings": [{**move, "sticky": True} for move in MOVES]}
+    options = {
+        **APP,
+        "slot": slot or "production",
+        "grant": bool(slot),
+        "settings": [{**move, "sticky": True} for move in MOVES],
+    }
     predicted = cloud.ok(MODULE, check=True, **options)
     assert predicted["changed"]
     assert not cloud.writes
@@ -50,7 +55,7 @@ def test_plain_storage_settings_end_as_resolved_references(make_cloud, switches,
 
     assert not cloud.ok(MODULE, **options)["changed"]
     assert not cloud.writes
-    info = cloud.ok("functionapp_kv_info", **APP, slot=slot, read_values=True)
+    info = cloud.ok("functionapp_kv_info", **APP, slot=options["slot"], read_values=True)
     assert [(item["name"], item["status"]) for item in info["references"]] == [(name, "Resolved") for name in STORAGE]
     assert info["plain_secrets"] == []
     predicted = cloud.ok(MODULE, check=True, state="absent", **options)

@@ -120,9 +120,9 @@ def test_among_threads_the_request_is_that_of_the_one_that_failed():
 def test_vvv_has_a_line_for_each_request(make_cloud, scenario, module, options, hosts):
     cloud = make_cloud(scenario)
     lines = cloud.ok(module, **options, _ansible_verbosity=3)["cloud_requests"]
-    shown = [re.fullmatch(r"\d\d:\d\d:\d\d (\w+) (\S+) -> (\d+) \([\d.]+ s\)", line).groups() for line in lines]
+    shown = [re.fullmatch(r"\d\d:\d\d:\d\d (\d+) [\d.]+s (\w+) (\S+)", line).groups() for line in lines]
     sent = [(entry["method"], entry["host"] + entry["path"], str(entry["status"])) for entry in cloud.world.log]
-    assert sorted((method, requests.utils.unquote(url), status) for method, url, status in shown) == sorted(sent)
+    assert sorted((method, requests.utils.unquote(url), status) for status, method, url in shown) == sorted(sent)
     text = "\n".join(lines)
     assert all(host in text for host in hosts)
     assert "?" not in text
@@ -133,7 +133,7 @@ def test_vvv_shows_a_request_that_got_no_answer(make_cloud):
     cloud = make_cloud(SCENARIO)
     cloud.fault(method="PATCH")
     lines = cloud.ok("containerapp_cors", **APP, **ORIGINS, _ansible_verbosity=3)["cloud_requests"]
-    assert sum("PATCH" in line and "-> no answer" in line for line in lines) == 1
+    assert sum("PATCH" in line and "no answer" in line for line in lines) == 1
 
 
 def test_a_role_prints_the_requests_of_a_pass_that_died_and_keeps_changed():
