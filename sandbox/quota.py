@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from collections import deque
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from .world import World
+from .service import Surroundings
 
 
 class Bucket:
-    def __init__(self, world: World, size: int, refill_per_second: float) -> None:
+    def __init__(self, world: Surroundings, size: int, refill_per_second: float) -> None:
         self._world, self._size, self._rate = world, size, refill_per_second
         self.left, self._at = float(size), world.now()
 
@@ -26,7 +24,7 @@ class Bucket:
 
 
 class PerMinute:
-    def __init__(self, world: World, size: int) -> None:
+    def __init__(self, world: Surroundings, size: int) -> None:
         self._world, self._size = world, size
         self._ends: deque[float] = deque()
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar
+from pathlib import Path
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import msgspec
 import trustme
 
 from .web import Json, Request, Response, Route
 
-if TYPE_CHECKING:
-    from .world import World
+S = TypeVar("S", bound="Service")
 
 
 class Spec(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
@@ -31,13 +32,47 @@ class Site:
     respond: Callable[[Request], Response]
 
 
+class Surroundings(Protocol):
+    """What a service may ask of the World, which is built on top of the services and documents each of these."""
+
+    directory: Path
+    ca: trustme.CA
+    time_scale: float
+    delays: dict[str, float]
+    switches: dict[str, bool]
+    log: list[Json]
+    faults: list[Any]  # of Fault, which is built on this module
+
+    def service(self, kind: type[S]) -> S: ...
+
+    def services(self, base: type[S]) -> list[S]: ...
+
+    def load(self, scenario: Json) -> None: ...
+
+    def state(self) -> Json: ...
+
+    def entered(self) -> AbstractContextManager[None]: ...
+
+    def now(self) -> float: ...
+
+    def seconds(self, delay: str | float) -> float: ...
+
+    def later(self, delay: str | float, event: Callable[[], None]) -> None: ...
+
+    def site(self, name: str, via: str | None = None) -> Site | None: ...
+
+    def issue(
+        self, *names: str, days: float = 90, backdated: float = 0, authority: trustme.CA | None = None
+    ) -> trustme.LeafCert: ...
+
+
 class Service:
     section: ClassVar[str] = ""  # its key in a scenario and in the state
     spec: ClassVar[Any] = None  # the type of that section
     delays: ClassVar[dict[str, float]] = {}  # real seconds, by name; see World.later
     switches: ClassVar[dict[str, str]] = {}  # behaviour that the evidence leaves open; off unless set
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: Surroundings) -> None:
         self.world = world
 
     def load(self, spec: Any) -> None:

@@ -38,7 +38,7 @@ class Slip(AnsibleActionFail):
     """A mistyped variable that must stop the run. Uncaught, it fails the task with `invalid_input`."""
 
     def __init__(self, message: str) -> None:
-        super().__init__(message, result={"changed": False, "reason": "invalid_input"})
+        super().__init__(message, result={"changed": False, "reason": "invalid_input"})  # type: ignore[no-untyped-call]
 
 
 def given_options(options: Mapping[str, Any]) -> dict[str, Any]:

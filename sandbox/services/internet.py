@@ -7,7 +7,7 @@ import ipaddress
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import dns.exception
 import dns.message
@@ -18,11 +18,8 @@ import dns.rdatatype
 import dns.rrset
 import trustme
 
-from ..service import ScenarioError, Service, Site, Spec
+from ..service import ScenarioError, Service, Site, Spec, Surroundings
 from ..web import Json, Response
-
-if TYPE_CHECKING:
-    from ..world import World
 
 _TTL = 300
 _LINE = re.compile(r"\s*(\S+)\s+(?:(\d+)\s+)?(\S+)\s+(.+)", re.DOTALL)
@@ -97,7 +94,7 @@ class PublicDns(Service):
     spec = dict[str, list[str]]
     delays = {"dns_propagation": 5.0}
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: Surroundings) -> None:
         super().__init__(world)
         self._zones: dict[str, _Zone] = {}
         self._find = functools.lru_cache(maxsize=4096)(self._look_up)  # these three: until a record changes
@@ -232,7 +229,7 @@ class Servers(Service):
     section = "servers"
     spec = list[ServerSpec]
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: Surroundings) -> None:
         super().__init__(world)
         self._sites: dict[str, Site] = {}
         self.silent: set[str] = set()

@@ -88,38 +88,62 @@ class AppServiceCertificates(ArmService):
 
     @route("PUT", _ONE)
     def put(self, request: Request, group: str, name: str, app: str = "") -> Response:
-        service, body, path = self._service, request.json() or {}, _path(group, app, name)
-        given = body.get("properties") or {}
-        plan = str(given.get("serverFarmId")).lower()
-        on_plan = [each for each in service.hostings() if (each.plan_id or "").lower() == plan]
-        sites = [service.find(group, app)] if app else on_plan
+        body, path = request.json() or {}, _path(group, app, name)
+        sites = self._sites_for(body, group, app)
+        scope = sites[0].site.id.lower() if app else sites[0].webspace
+        full = bool(app) and self._is_full(scope, path)
+        if subject := (body.get("properties") or {}).get("canonicalName"):
+            self._refuse_second_request(scope, path, subject)
+            home = path if app else self._service.certificate_id(sites[0], name)  # it turns up in the plan's group
+            return self._order(request, sites, _Order(home, scope, subject), full)
+        if full:
+            raise web_error(409, "The site has no room for another certificate.")
+        return self._store_own(body, group, scope, path)
+
+    def _sites_for(self, body: Json, group: str, app: str) -> list[Hosting]:
+        """The site that the path names, or else those on the plan that the body names."""
+        plan = str((body.get("properties") or {}).get("serverFarmId")).lower()
+        if app:
+            sites = [self._service.find(group, app)]
+        else:
+            sites = [hosting for hosting in self._service.hostings() if (hosting.plan_id or "").lower() == plan]
         if not body.get("location") or not sites:
             raise web_error(400, "A certificate needs a location and the id of a plan.")
         if sites[0].sku in ("Free", "Shared"):
             raise web_error(409, "The plan allows no certificate.")
-        scope = sites[0].site.id.lower() if app else sites[0].webspace
-        others = [each for key, each in service.certificates.items() if each.scope == scope and key != path.lower()]
-        pending = [each for each in self._orders.values() if each.scope == scope and each.state == "pending"]
-        full = bool(app) and len({*(each.id for each in others), *(each.path for each in pending)} - {path}) >= _ON_FLEX
-        if subject := given.get("canonicalName"):
-            taken = any(each.more.get("canonicalName") == subject for each in others)
-            waiting = any(each.subject == subject for each in pending)
-            if taken or (waiting and self.world.switches["web_second_request_refused"]):
-                raise web_error(409, f"The webspace already has a managed certificate or a request for {subject}.")
-            home = path if app else service.certificate_id(sites[0], name)  # it turns up in the plan's group
-            return self._order(request, sites, _Order(home, scope, subject), full)
-        if full:
-            raise web_error(409, "The site has no room for another certificate.")
+        return sites
+
+    def _others(self, scope: str, path: str) -> list[Certificate]:
+        stored = self._service.certificates.items()
+        return [certificate for key, certificate in stored if certificate.scope == scope and key != path.lower()]
+
+    def _pending(self, scope: str) -> list[_Order]:
+        return [order for order in self._orders.values() if order.scope == scope and order.state == "pending"]
+
+    def _is_full(self, scope: str, path: str) -> bool:
+        """Whether a Flex Consumption site has no room for a certificate at `path`."""
+        taken = {other.id for other in self._others(scope, path)} | {order.path for order in self._pending(scope)}
+        return len(taken - {path}) >= _ON_FLEX
+
+    def _refuse_second_request(self, scope: str, path: str, subject: str) -> None:
+        taken = any(other.more.get("canonicalName") == subject for other in self._others(scope, path))
+        waiting = any(order.subject == subject for order in self._pending(scope))
+        if taken or (waiting and self.world.switches["web_second_request_refused"]):
+            raise web_error(409, f"The webspace already has a managed certificate or a request for {subject}.")
+
+    def _store_own(self, body: Json, group: str, scope: str, path: str) -> Response:
+        """A certificate that is uploaded, or fetched from Key Vault."""
+        given = body.get("properties") or {}
         link = {key: given[key] for key in ("keyVaultId", "keyVaultSecretName") if given.get(key)}
         leaf = self._fetch(link) if link else _parse(given)
         new = Certificate(
             path, scope, leaf, link and link | {"keyVaultId": link["keyVaultId"].lower()}, body.get("tags")
         )
-        if any(each.thumbprint == new.thumbprint for each in others):
+        if any(other.thumbprint == new.thumbprint for other in self._others(scope, path)):
             place = f"at location East US in the Resource Group {group}"
             raise web_error(409, f"Another certificate exists with same thumbprint {new.thumbprint} {place}.")
         self._refuse_in_use(path.lower(), unless=new.thumbprint)
-        return Response(200, service.store(new).wire())
+        return Response(200, self._service.store(new).wire())
 
     def _order(self, request: Request, sites: list[Hosting], order: _Order, full: bool) -> Response:
         subject, invalid = order.subject, "Properties.CanonicalName is invalid. "

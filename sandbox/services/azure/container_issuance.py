@@ -4,25 +4,22 @@ from __future__ import annotations
 
 import secrets
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 import trustme
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 
+from ...service import Surroundings
 from ...web import Json
 from ..internet import PublicDns
 from .container_model import Certificate, Environment, EnvironmentSpec
-
-if TYPE_CHECKING:
-    from ...world import World
 
 Issuance = Mapping[str, float | str]  # for one subject: its own seconds, or "fail"
 
 _TOKEN_ATTEMPTS = 45  # an hour, at the recorded issuance time
 
 
-def plant(world: World, home: Environment, given: EnvironmentSpec, issuance: Issuance) -> None:
+def plant(world: Surroundings, home: Environment, given: EnvironmentSpec, issuance: Issuance) -> None:
     """A scenario's certificates."""
     for spec in given.managed_certificates:
         certificate = create(home, spec.name, spec.subject, spec.validation)
@@ -45,7 +42,7 @@ def create(home: Environment, name: str, subject: str, method: str) -> Certifica
     return certificate
 
 
-def start_validation(world: World, home: Environment, certificate: Certificate, issuance: Issuance) -> None:
+def start_validation(world: Surroundings, home: Environment, certificate: Certificate, issuance: Issuance) -> None:
     properties = certificate.properties
     subject, by_token = properties["subjectName"], properties["domainControlValidation"] == "TXT"
     planned = issuance.get(subject, "certificate_issuance")
@@ -65,7 +62,7 @@ def start_validation(world: World, home: Environment, certificate: Certificate, 
     world.later(delay, lambda: validate(1))
 
 
-def _validates(world: World, home: Environment, certificate: Certificate) -> bool:
+def _validates(world: Surroundings, home: Environment, certificate: Certificate) -> bool:
     properties, dns = certificate.properties, world.service(PublicDns)
     subject, app = properties["subjectName"], home.holder(properties["subjectName"])
     ingress = (app and app.serving) or {}

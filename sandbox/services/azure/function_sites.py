@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
+from ...service import Surroundings
 from ...web import Json, Request, Response
 from .arm import ArmService, resource_id
 from .entra import TENANT
 from .identities import Identities
 from .key_vault import Fetched, KeyVault
-
-if TYPE_CHECKING:
-    from ...world import World
 
 KIND = "Microsoft.Web/sites"
 SYSTEM = "SystemAssigned"
@@ -25,7 +22,7 @@ _DETAILS = {
 }
 
 
-def resolve(world: World, value: str, principal: str | None) -> Fetched | None:
+def resolve(world: Surroundings, value: str, principal: str | None) -> Fetched | None:
     """None for a value that the platform does not take for a reference."""
     strict = world.switches["app_reference_strict"]
     flags = 0 if strict else re.IGNORECASE
@@ -63,7 +60,7 @@ class SitePart(ArmService):
 
 @dataclass
 class FunctionSite:
-    world: World
+    world: Surroundings
     group: str
     app: str
     slot: str

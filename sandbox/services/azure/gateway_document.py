@@ -197,6 +197,19 @@ def _validate_rules(document: Json) -> None:
     rules = [
         child["properties"] for name in ("requestRoutingRules", "routingRules") for child in children(document, name)
     ]
+    _validate_priorities(rules)
+    _validate_rule_listeners(rules)
+    for child in children(document, "requestRoutingRules"):
+        if (child["properties"].get("ruleType") == "PathBasedRouting") != bool(child["properties"].get("urlPathMap")):
+            raise _bad("SandboxRuleType", f"{child['id']} must have a path map just when it is path-based.")
+    for collection, child in _walk(document):
+        if collection in ("requestRoutingRules", "pathRules", "urlPathMaps"):
+            _validate_target(child)
+        if collection == "urlPathMaps":
+            _validate_paths(child)
+
+
+def _validate_priorities(rules: list[Json]) -> None:
     priorities = [rule.get("priority") for rule in rules]
     if None in priorities:
         code = "PartialPriorityDefined" if any(priorities) else "PriorityCannotBeEmpty"
@@ -205,25 +218,30 @@ def _validate_rules(document: Json) -> None:
         )
     if len(set(priorities)) < len(rules) or not all(number in range(1, 20001) for number in priorities):
         raise _bad("SandboxRulePriority", "Priority must be unique across all the rules, from 1 to 20000.")
+
+
+def _validate_rule_listeners(rules: list[Json]) -> None:
     heard = [str((rule.get("httpListener") or rule.get("listener") or {}).get("id", "")).lower() for rule in rules]
     if len(set(heard)) < len(rules) or "" in heard:
         raise _bad("SandboxRuleListener", "Each rule needs a listener of its own.")
-    for child in children(document, "requestRoutingRules"):
-        if (child["properties"].get("ruleType") == "PathBasedRouting") != bool(child["properties"].get("urlPathMap")):
-            raise _bad("SandboxRuleType", f"{child['id']} must have a path map just when it is path-based.")
-    for collection, child in _walk(document):
-        held = child["properties"]
-        if collection in ("requestRoutingRules", "pathRules", "urlPathMaps") and not held.get("urlPathMap"):
-            keys = {key.lower().removeprefix("default") for key, value in held.items() if value}
-            backend = {"backendaddresspool", "backendhttpsettings"} & keys
-            if len(backend) != (0 if "redirectconfiguration" in keys else 2):
-                raise _bad("SandboxRuleTarget", f"{child['id']} needs either a pool and settings, or a redirect.")
-        if collection == "urlPathMaps":
-            paths = [
-                path.lower() for rule in held.get("pathRules") or () for path in rule["properties"].get("paths", ())
-            ]
-            if not paths or len(set(paths)) < len(paths) or not all(re.fullmatch(r"/[^*?#]*\*?", p) for p in paths):
-                raise _bad("SandboxPathRules", f"{child['id']} needs path rules with valid, distinct patterns.")
+
+
+def _validate_target(child: Json) -> None:
+    """Where a rule, a path rule or a path map's default sends requests."""
+    if child["properties"].get("urlPathMap"):
+        return
+    keys = {key.lower().removeprefix("default") for key, value in child["properties"].items() if value}
+    backend = {"backendaddresspool", "backendhttpsettings"} & keys
+    if len(backend) != (0 if "redirectconfiguration" in keys else 2):
+        raise _bad("SandboxRuleTarget", f"{child['id']} needs either a pool and settings, or a redirect.")
+
+
+def _validate_paths(path_map: Json) -> None:
+    rules = path_map["properties"].get("pathRules") or ()
+    paths = [path.lower() for rule in rules for path in rule["properties"].get("paths", ())]
+    valid = all(re.fullmatch(r"/[^*?#]*\*?", path) for path in paths)
+    if not paths or len(set(paths)) < len(paths) or not valid:
+        raise _bad("SandboxPathRules", f"{path_map['id']} needs path rules with valid, distinct patterns.")
 
 
 def _validate_backends(document: Json) -> None:

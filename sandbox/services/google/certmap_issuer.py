@@ -8,26 +8,26 @@ from typing import TYPE_CHECKING
 
 import trustme
 
+from ...service import Surroundings
 from ...web import Json
 from ..internet import PublicDns
 from .certmap_resources import CERTIFICATES, ENTRIES, Certificate, Project, present, timestamp
 
 if TYPE_CHECKING:
-    from ...world import World
     from .resources import Proxy
 
 BACKDATED = 3600
 _ISSUERS = ("pki.goog", "letsencrypt.org")
 
 
-def advance(world: World, project: Project, proxies: list[Proxy]) -> None:
+def advance(world: Surroundings, project: Project, proxies: list[Proxy]) -> None:
     """Start the attempts that are due."""
     for certificate in project.all(CERTIFICATES):
         if certificate.state == "PROVISIONING" and certificate.next_attempt <= world.now():
             attempt(world, project, proxies, certificate)
 
 
-def attempt(world: World, project: Project, proxies: list[Proxy], certificate: Certificate) -> None:
+def attempt(world: Surroundings, project: Project, proxies: list[Proxy], certificate: Certificate) -> None:
     """What DNS says at the start decides, so a record that comes later is seen only by the next attempt."""
     failures = {
         name: found for name in certificate.domains if (found := _check(world, project, proxies, certificate, name))
@@ -37,7 +37,7 @@ def attempt(world: World, project: Project, proxies: list[Proxy], certificate: C
     world.later(delay, functools.partial(_conclude, world, project, certificate, failures))
 
 
-def _conclude(world: World, project: Project, certificate: Certificate, failures: dict[str, Json]) -> None:
+def _conclude(world: Surroundings, project: Project, certificate: Certificate, failures: dict[str, Json]) -> None:
     if not failures and project.setbacks:
         setback = project.setbacks.pop(0)
         certificate.state = "FAILED" if setback == "FAILED" else certificate.state
@@ -50,24 +50,45 @@ def _conclude(world: World, project: Project, certificate: Certificate, failures
         certificate.take(world.issue(*certificate.domains, backdated=BACKDATED))
 
 
-def _check(world: World, project: Project, proxies: list[Proxy], certificate: Certificate, name: str) -> Json:
-    dns, trouble = world.service(PublicDns), {}
+def _check(world: Surroundings, project: Project, proxies: list[Proxy], certificate: Certificate, name: str) -> Json:
+    """Why the name can't be authorized. Empty if it can."""
+    dns = world.service(PublicDns)
     if certificate.authorizations:
-        given = (project.resources.get(path) for path in certificate.authorizations)
-        own = next((each for each in given if each and each.domain == name.removeprefix("*.")), None)
-        if own and (found := dns.cname(own.record_name)) != own.data:
-            cname = {"name": own.record_name, "expectedData": f"{own.data}."}
-            trouble = {"issues": ["CNAME_MISMATCH"], "cname": cname | present(resolvedData=found and [f"{found}."])}
+        trouble = _record_trouble(dns, project, certificate, name)
     else:
-        maps = {entry.map for entry in project.all(ENTRIES) if certificate.path in entry.certificates}
-        serving = {a for p in proxies if p.map_path in maps and p.spec.port == 443 for a in p.spec.addresses}
-        if not serving:
-            trouble = {"issues": ["CERTIFICATE_NOT_ATTACHED"]}
-        elif not (addresses := set(dns.addresses(name))) or not addresses <= serving:
-            trouble = {"issues": ["RESOLVED_TO_NOT_SERVING" if addresses else "NO_RESOLVED_IPS"]}
+        trouble = _address_trouble(dns, _serving_addresses(project, proxies, certificate), name)
     if trouble:
         return {"failureReason": "CONFIG", "troubleshooting": trouble}
     return {} if dns.caa_allows(name, *_ISSUERS) else {"failureReason": "CAA"}
+
+
+def _record_trouble(dns: PublicDns, project: Project, certificate: Certificate, name: str) -> Json:
+    """With DNS authorization, the name's CNAME must hold what Google gave."""
+    given = filter(None, map(project.resources.get, certificate.authorizations))
+    own = next((authorization for authorization in given if authorization.domain == name.removeprefix("*.")), None)
+    if own is None:
+        return {}
+    found = dns.cname(own.record_name)
+    if found == own.data:
+        return {}
+    cname = {"name": own.record_name, "expectedData": f"{own.data}."}
+    return {"issues": ["CNAME_MISMATCH"], "cname": cname | present(resolvedData=found and [f"{found}."])}
+
+
+def _serving_addresses(project: Project, proxies: list[Proxy], certificate: Certificate) -> set[str]:
+    maps = {entry.map for entry in project.all(ENTRIES) if certificate.path in entry.certificates}
+    serving = [proxy for proxy in proxies if proxy.map_path in maps and proxy.spec.port == 443]
+    return {address for proxy in serving for address in proxy.spec.addresses}
+
+
+def _address_trouble(dns: PublicDns, serving: set[str], name: str) -> Json:
+    """With load balancer authorization, every address of the name must serve the certificate."""
+    if not serving:
+        return {"issues": ["CERTIFICATE_NOT_ATTACHED"]}
+    addresses = set(dns.addresses(name))
+    if not addresses:
+        return {"issues": ["NO_RESOLVED_IPS"]}
+    return {} if addresses <= serving else {"issues": ["RESOLVED_TO_NOT_SERVING"]}
 
 
 def served(project: Project, map_path: str, name: str) -> trustme.LeafCert | None:

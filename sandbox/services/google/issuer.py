@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import functools
-from typing import TYPE_CHECKING
 
 import trustme
 
+from ...service import Surroundings
 from ..internet import PublicDns, parents
 from .resources import Certificate, Project, Proxy
-
-if TYPE_CHECKING:
-    from ...world import World
 
 _BACKDATED = 3600  # as certificate authorities do, against slow clocks
 _PENDING = ("PROVISIONING", "PROVISIONING_FAILED")
 
 
-def advance(world: World, project: Project) -> None:
+def advance(world: Surroundings, project: Project) -> None:
     """Start an attempt for each waiting certificate whose names all validate. Google never stops trying."""
     waiting = [cert for cert in project.certificates.values() if cert.status in _PENDING and not cert.leaf]
     for certificate in waiting:
@@ -36,7 +33,7 @@ def advance(world: World, project: Project) -> None:
             certificate.domain_status = statuses
 
 
-def _conclude(world: World, project: Project, certificate: Certificate) -> None:
+def _conclude(world: Surroundings, project: Project, certificate: Certificate) -> None:
     certificate.attempting = False
     certificate.domain_status = _domain_statuses(world, project, certificate)
     if set(certificate.domain_status.values()) != {"ACTIVE"}:
@@ -53,7 +50,7 @@ def _conclude(world: World, project: Project, certificate: Certificate) -> None:
     advance(world, project)
 
 
-def _domain_statuses(world: World, project: Project, certificate: Certificate) -> dict[str, str]:
+def _domain_statuses(world: Surroundings, project: Project, certificate: Certificate) -> dict[str, str]:
     dns = world.service(PublicDns)
     reachable = {
         address
@@ -75,7 +72,7 @@ def _domain_statuses(world: World, project: Project, certificate: Certificate) -
     return {name: status(name) for name in certificate.domains}
 
 
-def served(world: World, project: Project, proxy: Proxy, name: str) -> trustme.LeafCert | None:
+def served(world: Surroundings, project: Project, proxy: Proxy, name: str) -> trustme.LeafCert | None:
     """The longest match for the server name, else the first certificate. One that has not spread yet is not there."""
     attached = [project.certificates[path] for path in proxy.at_front_ends if path in project.certificates]
     usable = [cert for cert in attached if cert.leaf and cert.served_from <= world.now()]

@@ -7,18 +7,15 @@ import re
 import secrets
 from collections.abc import Callable
 from http import HTTPStatus
-from typing import TYPE_CHECKING
 
+from ...service import Surroundings
 from ...web import Json, Refusal, Request, Response
 from .oauth import ACCOUNT
 from .resources import LINKS, Project, Resource, new_id, timestamp
 
-if TYPE_CHECKING:
-    from ...world import World
-
 
 def start(
-    world: World,
+    world: Surroundings,
     project: Project,
     request: Request,
     kind: str,
