@@ -13,5 +13,6 @@ breaking_changes:
     Change any condition that expects ``forbidden`` there.
   - A negative ``max_removals`` is ``invalid_input`` in every module. Give 0 or more.
 bugfixes:
+  - appservice_cors - warns of Key Vault references that it can't judge before a write, and fails if one is down after it.
   - A line end after the Azure option ``secret``, ``oidc_token`` or ``password`` is trimmed, as it is in the environment.
   - A refusal by Google names the field that it refuses.

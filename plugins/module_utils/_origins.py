@@ -26,13 +26,20 @@ def origin(text: str) -> str:
     host = a_labels(parts["host"], text) if parts else ""
     if not parts or not _HOST.fullmatch(host) or int(parts["port"] or 0) > 65535:
         raise BadInput(f"{text[:100]!r} is not an origin. Give a scheme and a host, such as https://example.com.")
-    scheme = (parts["scheme"] or ("http" if host in _LOCAL else "https")).lower()
-    port = int(parts["port"]) if parts["port"] else None
-    spelt = f"{scheme}://{host}" + ("" if port in (None, _DEFAULT_PORTS.get(scheme)) else f":{port}")
+    spelt = _spelling(parts["scheme"], host, parts["port"])
     if not parts["scheme"] or (parts["path"] or "").strip("/"):
         fault = "has a path" if parts["scheme"] else "has no scheme"
         raise BadInput(f"The origin {text[:100]!r} {fault}, so no browser would match it. Write {spelt}.")
     return spelt
+
+
+def _spelling(scheme: str | None, host: str, port: str | None) -> str:
+    """With the likely scheme where none was given, and without a default port."""
+    likely = "http" if host in _LOCAL else "https"
+    scheme = (scheme or likely).lower()
+    if not port or int(port) == _DEFAULT_PORTS.get(scheme):
+        return f"{scheme}://{host}"
+    return f"{scheme}://{host}:{int(port)}"
 
 
 def origin_key(text: str) -> str:

@@ -105,21 +105,27 @@ def _refuse_blank_selectors(params: Json, typed: Json) -> None:
 
 
 def _tidy(params: Json, spec: Json) -> Json:
-    """Trim text options, and read an empty one (a blank survey answer or variable) as omitted. Secrets stay whole."""
+    """The options with each value tidied. Fails on an empty required one, and on a negative count."""
     tidy = dict(params)
     for name, option in spec.items():
-        value = params.get(name)
-        if isinstance(value, str):
-            tidy[name] = (value if option.get("no_log") else value.strip()) or None
-        elif isinstance(value, list) and "options" in option:
-            tidy[name] = [_tidy(item, option["options"]) for item in value]
-        elif isinstance(value, dict) and "options" in option:
-            tidy[name] = _tidy(value, option["options"])
-        if option.get("required") and tidy.get(name) is None:
+        tidy[name] = value = _tidy_value(params.get(name), option)
+        if option.get("required") and value is None:
             raise BadInput(f"The option {name} is required, but it is empty.")
         if name in _COUNTS and (value or 0) < 0:
             raise BadInput(f"{name} is {value}; give a number of {_COUNTS[name]}, 0 or more.")
     return tidy
+
+
+def _tidy_value(value: Any, option: Json) -> Any:
+    """Trim text, and read an empty one (a blank survey answer or variable) as omitted. Secrets stay whole."""
+    if isinstance(value, str):
+        text = value if option.get("no_log") else value.strip()
+        return text or None
+    if isinstance(value, list) and "options" in option:
+        return [_tidy(item, option["options"]) for item in value]
+    if isinstance(value, dict) and "options" in option:
+        return _tidy(value, option["options"])
+    return value
 
 
 def run(module: AnsibleModule, job: Callable[[Task], None]) -> None:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ansible_collections.lastmile.cloud.sandbox.services.azure.function_apps import FunctionApps
 from tests.support import app_service, container_apps
 
 A = "https://a.example"
@@ -44,3 +45,24 @@ def test_a_list_that_was_cut_off_removes_nothing(cors):
     assert cors(allowed_origins=["https://new.example"], purge_origins=False, max_removals=0, check=True)["changed"]
     cors("invalid_input", allowed_origins=[A], max_removals=-1)
     assert cors(allowed_origins=[A], max_removals=11)["cors"]["allowed_origins"] == [A]
+
+
+@pytest.mark.parametrize("grant_is_gone", [False, True])
+def test_references_in_doubt_are_checked_after_the_write(make_cloud, grant_is_gone):
+    principal, vault = "55555555-5555-5555-5555-555555555555", {"name": "keys", "resource_group": "web"}
+    settings = {"DB": "@Microsoft.KeyVault(VaultName=keys;SecretName=db)"}
+    cloud = make_cloud({"key_vault": [vault | {"secrets": {"db": "1"}, "readers": [principal]}]})
+    app = {"name": "portal", "resource_group": "web", "principal_id": principal, "settings": settings}
+    cloud.load({"function_apps": [app]})
+    cloud.load({"key_vault": [vault | {"revoked": [principal] if grant_is_gone else []}]})
+    cloud.fault(path="Microsoft.KeyVault", times=-1, status=403)
+    (site,) = cloud.world.service(FunctionApps).all_sites()
+    cloud.world.observers.append(lambda request: request["method"] == "PATCH" and site.restart())
+
+    result = cloud.run("appservice_cors", **app_service.APP, allowed_origins=[A], purge_origins=False)
+    assert result.get("reason") == ("reference_broken" if grant_is_gone else None)
+    assert (result["changed"], A in result["cors"]["allowed_origins"]) == (True, True)
+    assert "fetch DB again" in result["warnings"][0]
+    again = cloud.ok("appservice_cors", **app_service.APP, allowed_origins=[A], purge_origins=False)
+    assert (again["changed"], again["warnings"]) == (False, [])
+    assert not any("configreferences" in request["path"] for request in cloud.requests)

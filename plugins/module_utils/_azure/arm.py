@@ -143,11 +143,16 @@ def _reply(action: str, response: Any) -> Reply:
     return Reply(response.status_code, response.headers, body or {})
 
 
+def _code_and_cause(body: Json) -> tuple[str, str]:
+    """ARM nests its error, App Service does not, and Entra has only a description."""
+    error = body["error"] if isinstance(body.get("error"), dict) else body
+    code = str(error.get("code") or error.get("Code") or "")
+    return code, error_text(error) or str(body.get("error_description", "")).partition("Trace ID")[0].strip()
+
+
 def _refusal(action: str, response: Any) -> Failure:
-    body = _body(response) or {}
-    error = body if not isinstance(body.get("error"), dict) else body["error"]
-    status, code = response.status_code, str(error.get("code") or error.get("Code") or "")
-    cause = error_text(error) or str(body.get("error_description", "")).partition("Trace ID")[0].strip()
+    status = response.status_code
+    code, cause = _code_and_cause(_body(response) or {})
     message = f"Could not {action}: Azure answered {status} {cause or response.reason}"
     if status in _PASSING or status >= 500:
         return Transient(message, retry_after(response.headers))

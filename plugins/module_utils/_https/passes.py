@@ -28,9 +28,7 @@ def repeat_passes(
             say(requests)
         if answer.get("failed"):  # outside the engine, which reports its own failures: bad options, a missing package
             changed |= bool(answer.get("changed"))
-            outcome = {**result["outcome"], "changed": result["outcome"]["changed"] or changed}
-            known = {**result, "outcome": outcome, "summary": []}  # a pass that died may have written
-            result = fault(known, answer.get("reason", "task_failed"), answer.get("msg", "The module failed."))
+            result = _after_failed_pass(result, answer, changed)
             break
         result = answer
         changed |= result["changed"]
@@ -42,6 +40,13 @@ def repeat_passes(
         waiting = f"{phase[0].lower()}{phase[1:].rpartition(' (')[0]}" if phase else waiting
         arguments = {**arguments, "memory": result["memory"], "dns_outcome": None}
     return {**result, "changed": changed, "diff": diffs, **({"warnings": warnings} if warnings else {})}
+
+
+def _after_failed_pass(last: Json, answer: Json, changed: bool) -> Json:
+    """What the pass before knew, without its summary: the one that failed may have written."""
+    outcome = {**last["outcome"], "changed": last["outcome"]["changed"] or changed}
+    known = {**last, "outcome": outcome, "summary": []}
+    return fault(known, answer.get("reason", "task_failed"), answer.get("msg", "The module failed."))
 
 
 def fault(last: Json, reason: str, message: str) -> Json:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from ..._errors import Failure
-from ..._problems import by_cause
+from contextlib import nullcontext
+
 from ..._task import Json, Task
 from ..._wait import converge
 from ..arm import Arm
 from ..cors_plan import ORIGINS, Set, meaning, refuse_unsafe, report, target, wanted_by
 from ..functions.api import FunctionApp
-from ..functions.neighbours import check_grants
-from ..functions.status import connection_statuses, reference_statuses
-from .api import AppService, place_of, unless_refused
-from .model import Place
+from ..functions.neighbours import sparing_references
+from .api import AppService, place_of
 
 _CREDENTIALS = "supportCredentials"
 _KEYS = {"allowed_origins": ORIGINS, "allow_credentials": _CREDENTIALS}
@@ -37,24 +35,21 @@ def cors(task: Task) -> None:
     def write(_stored: Json | None, policy: Json) -> None:
         api.patch_cors(place, policy)
 
-    if plan(read()) is not None:
-        _spare_references(api, place)
-    done = converge(task, str(place), read, plan, write)
-    after = target(wanted, done.before, _KEYS) if task.check_mode and done.plan else done.after
-    report(task, done.before, after, _KEYS)
-    if after and not done.before:
+    app = FunctionApp(api.arm, place.group, place.app, place.slot)
+    write_is_due = plan(read()) is not None
+    # The write may restart the app, which then fetches its Key Vault references again.
+    with sparing_references(task, app) if write_is_due else nullcontext():
+        done = converge(task, str(place), read, plan, write)
+        after = target(wanted, done.before, _KEYS) if task.check_mode and done.plan else done.after
+        report(task, done.before, after, _KEYS)
+    if after and isinstance(wanted, Set):
+        _warn_of_those_shut_out(task, done.before, after)
+
+
+def _warn_of_those_shut_out(task: Task, before: Json | None, after: Json) -> None:
+    if not before:
         task.warn(
             "This policy overrides any CORS in the app's own code, so origins that it does not list are shut out."
         )
-    if after and done.before and isinstance(wanted, Set) and _PORTAL in {*done.before[ORIGINS]} - {*after[ORIGINS]}:
+    elif _PORTAL in before[ORIGINS] and _PORTAL not in after[ORIGINS]:
         task.warn(f"The list leaves out {_PORTAL}, which the portal needs to test functions.")
-
-
-def _spare_references(api: AppService, place: Place) -> None:
-    """The write may restart the app, which then fetches its Key Vault references again. Needs no further right."""
-    app = FunctionApp(api.arm, place.group, place.app, place.slot)
-    grants = unless_refused(
-        lambda: check_grants(app, [*reference_statuses(app, None), *connection_statuses(app)]), 400, 403, 404
-    )
-    if grants and grants.missing:
-        raise Failure("reference_at_risk", f"{by_cause(grants.missing, 1800)}\nNothing was changed.")
