@@ -45,9 +45,8 @@ options:
     type: path
     default: .
   min_days:
-    description: A certificate with fewer days left is a finding.
+    description: A certificate with fewer days left is a finding. By default the limit follows its life.
     type: int
-    required: true
   fail_on:
     description: The least severity at which the audit does not pass.
     type: str
@@ -87,7 +86,7 @@ def main() -> None:
         **dict.fromkeys(("resource_groups", "gcp_projects", "ignore", "expected"), names),
         "baseline": {"type": "raw"},
         "directory": {"type": "path", "default": "."},
-        "min_days": {"type": "int", "required": True},
+        "min_days": {"type": "int"},
         "fail_on": {"type": "str", "choices": [*SEVERITIES, "never"], "required": True},
         "report_dir": {"type": "path"},
     }

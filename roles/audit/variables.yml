@@ -23,9 +23,8 @@ options:
   min_days:
     description:
       - A certificate with fewer days left is a finding.
-      - While this is 21, the limit for a managed certificate is a quarter of its life, where that is less.
+      - By default 21, or a quarter of the certificate's life where that is less. A number that you give is exact.
     type: int
-    default: 21
   report_dir:
     description:
       - Where C(audit.json), C(audit.html), C(audit.md) and C(audit.prom) go, in place of the last run's. Empty for no files.
@@ -46,6 +45,7 @@ options:
     description:
       - The path of an earlier C(audit.json), or the last AWX artifact. A missing file is empty.
       - A finding with the same code, resource, subject and severity there is not C(new), and does not fail the play.
+      - An expiring certificate is new again with 14, 7, 3 and 1 days left.
     type: raw
     default: ""
     version_added: 1.1.0

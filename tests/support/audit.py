@@ -176,7 +176,7 @@ def audit(cloud, groups=("prod", "dns"), projects=("sandbox-project",), read_val
             cloud.ok("_audit_azure", resource_groups=list(groups), read_values=read_values),
             cloud.ok("_audit_gcp", projects=list(projects)),
         ]
-        given = {"resource_groups": list(groups), "gcp_projects": list(projects), "min_days": 21, "fail_on": "unknown"}
+        given = {"resource_groups": list(groups), "gcp_projects": list(projects), "fail_on": "unknown"}
         result = cloud.ok("_audit_report", inventories=[look["inventory"] for look in looks], **given | options)
     assert not cloud.writes
     assert MARKER not in json.dumps([looks, result])

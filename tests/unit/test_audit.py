@@ -289,13 +289,17 @@ def test_one_name_puts_all_of_a_shared_google_certificate_at_risk(cloud):
         (45, 11.1, {}, True),
         (90, 20.5, {}, True),
         (45, 15, {"min_days": 20}, True),
-        (45, 15, {"managed": False}, True),
+        (45, 15, {"min_days": 21}, True),
+        (45, 15, {"managed": False}, False),
+        (45, 11.1, {"managed": False}, True),
+        (6, 3, {}, False),
+        (6, 3, {"managed": False}, True),
     ],
 )
-def test_a_short_lived_managed_certificate_has_a_lower_limit(cloud, life, days_left, options, expiring):
+def test_a_short_lived_certificate_has_a_lower_limit(cloud, life, days_left, options, expiring):
     given = {"age": (life - days_left) * 86400, "days_left": days_left, "managed": options.get("managed", True)}
     cloud.load(scenarios.load_balancer("brief", "203.0.113.86", certificate=given))
-    result = audit(cloud, min_days=options.get("min_days", 21))
+    result = audit(cloud, min_days=options.get("min_days"))
     assert told(result) == ["warning certificate_expiring brief.example.dev"] * expiring
 
 

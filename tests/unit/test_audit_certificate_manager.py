@@ -12,7 +12,7 @@ ADDRESS, CHALLENGE = f"a A {MAPPED}", f"_acme-challenge.a CNAME {TARGET}"
 def audit(cloud):
     look = cloud.ok("_audit_gcp", projects=["sandbox-project"])
     assert {entry["method"] for entry in cloud.requests} == {"GET"}
-    given = {"resource_groups": [], "gcp_projects": ["sandbox-project"], "min_days": 21, "fail_on": "unknown"}
+    given = {"resource_groups": [], "gcp_projects": ["sandbox-project"], "fail_on": "unknown"}
     return cloud.ok("_audit_report", inventories=[look["inventory"]], **given)["outcome"]
 
 

@@ -12,7 +12,8 @@ from .._task import Json
 from .inventory import CRITICAL, INFO, UNKNOWN, WARNING, AddressRecord, Finding, Front, Site
 
 _DAY = 86400
-_DEFAULT_MIN_DAYS = 21
+USUAL_MIN_DAYS = 21
+_SHORT_LIVED = 7 * _DAY  # the longest life of what public authorities call a short-lived certificate
 _MOST_DAYS = 36500  # keeps a date within the calendar
 
 
@@ -26,17 +27,15 @@ def server_name(site: Site) -> str:
     return sample_name("*.invalid" if site.name == "*" else site.name)
 
 
-def site_row(site: Site, answer: Shown | Silence, own: Shown | None, min_days: float, now: float) -> Json:
+def site_row(site: Site, answer: Shown | Silence, own: Shown | None, min_days: int | None, now: float) -> Json:
     """What is not known is None. Behind a CDN two certificates count, and the one that expires first is shown.
 
     `own` is the certificate that the resource itself shows, if that was seen.
     """
     shown = answer if isinstance(answer, Shown) else None
     name = None if site.name == "*" else server_name(site)
-    expires = min(filter(None, (site.expires, *(each.expires for each in (shown, own) if each))), default=None)
-    life = site.life or (own.expires - own.starts if own and site.managed else None)
-    if life and min_days == _DEFAULT_MIN_DAYS:  # renewal begins with about a third of the life left
-        min_days = min(min_days, round(life / 4 / _DAY, 2))
+    seen = [certificate for certificate in (own, shown) if certificate]
+    expires = min(filter(None, (site.expires, *(certificate.expires for certificate in seen))), default=None)
     return {
         "name": site.name,
         "port": site.port,
@@ -47,8 +46,28 @@ def site_row(site: Site, answer: Shown | Silence, own: Shown | None, min_days: f
         "name_matches": any(covers(listed, name) for listed in shown.names) if shown and name else None,
         "expires": expires and timestamp(expires),
         "days_left": expires and int((expires - now) // _DAY),
-        "min_days": min_days,
+        "min_days": _usual_limit(site, _life(site, seen, expires)) if min_days is None else min_days,
     }
+
+
+def _life(site: Site, seen: Sequence[Shown], expires: float | None) -> float | None:
+    """The seconds from start to end of the certificate that expires first."""
+    if site.life and site.expires == expires:
+        return site.life
+    for certificate in seen:
+        if expires and certificate.expires - expires < _DAY:  # the API may give only the day
+            return certificate.expires - certificate.starts
+    return site.life
+
+
+def _usual_limit(site: Site, life: float | None) -> float:
+    """In days. Renewal begins with about a third of the life left, so a quarter means that it is late."""
+    if not life:
+        return USUAL_MIN_DAYS
+    made_to_be_brief = site.managed or (site.renews and life <= _SHORT_LIVED)
+    if life <= USUAL_MIN_DAYS * _DAY and not made_to_be_brief:
+        return USUAL_MIN_DAYS  # probably a stopgap, which someone must replace
+    return min(USUAL_MIN_DAYS, round(life / 4 / _DAY, 2))
 
 
 def timestamp(moment: float) -> str:

@@ -6,10 +6,11 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from .._dns.resolver import DnsError, Resolver
 from .._errors import BadInput, Failure
@@ -18,9 +19,19 @@ from .._names import covers, fold, host_name, is_pattern, split_list
 from .._problems import MOST_CHARACTERS, Problem, by_cause
 from .._task import Json, Task
 from .._wait import in_parallel
-from .baseline import FORMAT, identity, known_findings
+from .baseline import FORMAT, Baseline, read_baseline
 from .expected import compare
-from .findings import dangling, one_line, origin_unseen, server_name, site_findings, site_row, timestamp, unclaimed
+from .findings import (
+    USUAL_MIN_DAYS,
+    dangling,
+    one_line,
+    origin_unseen,
+    server_name,
+    site_findings,
+    site_row,
+    timestamp,
+    unclaimed,
+)
 from .inventory import CRITICAL, SEVERITIES, AddressRecord, Finding, Inventory, Site
 from .markdown import markdown
 from .metrics import metrics
@@ -33,64 +44,102 @@ _FAILURE_ROOM = MOST_CHARACTERS - 200  # after the counts
 _AZURE_HOSTS = (".azurecontainerapps.io", ".cloudapp.azure.com", ".azurewebsites.net")
 
 
+@dataclass(frozen=True)
+class Options:
+    inventories: list[Json]
+    resource_groups: list[str]
+    gcp_projects: list[str]
+    ignore: list[str]
+    expected: list[str]
+    fail_on: str
+    directory: str = "."
+    baseline: Any = None
+    min_days: int | None = None
+    report_dir: str | None = None
+
+
 def report(task: Task) -> None:
-    params, now = task.params, time.time()
-    if params["min_days"] < 0:
-        raise BadInput(f"min_days is {params['min_days']}; give a number of days, 0 or more.")
-    scope = {
-        key: sorted({each.lower() for each in split_list(params[key])}) for key in ("resource_groups", "gcp_projects")
-    }
-    if not any(scope.values()):
-        raise BadInput("There is nothing to audit: set audit_resource_groups, audit_gcp_projects or both.")
-    known = known_findings(params["baseline"], params["directory"])
-    inventory = Inventory.merged(params["inventories"])
-    further, differences = compare(list(dict.fromkeys(map(host_name, split_list(params["expected"])))), inventory.sites)
-    inventory.sites += further
-    resolver = Resolver.for_task(task)
-    rows, seen = _visit(inventory, resolver, params["min_days"], now)
-    findings = _ranked(
-        [*inventory.findings, *seen, *differences, *_dangling(inventory, resolver)], params["ignore"], known
-    )
-    counted = [each for each in findings if not each["ignored"]]
-    mildest_first = sorted(findings, key=lambda f: (f["ignored"], SEVERITIES.index(f["severity"])), reverse=True)
-    worst = {(f["resource"], f["subject"]): "ignored" if f["ignored"] else f["severity"] for f in mildest_first}
-    names = [{**row, "status": worst.get((row["resource"], row["name"]), "ok")} for row in rows]
-    names.sort(
-        key=lambda row: ([*SEVERITIES, "ignored", "ok"].index(row["status"]), row["days_left"] or 0, row["name"])
-    )
-    limit = -1 if params["fail_on"] == "never" else SEVERITIES.index(params["fail_on"])
-    failing: dict[str, Problem] = {}  # by subject, its worst
-    for each in counted:
-        if each["new"] and SEVERITIES.index(each["severity"]) <= limit:
-            failing.setdefault(one_line(each["subject"]), Problem(each["code"], one_line(each["found"]), each["cure"]))
+    options, now = task.options(Options), time.time()
+    if options.min_days is not None and options.min_days < 0:
+        raise BadInput(f"min_days is {options.min_days}; give a number of days, 0 or more.")
+    scope = _scope(options)
+    baseline = read_baseline(options.baseline, options.directory)
+    rows, found, inventory = _examine(options, Resolver.for_task(task), now)
+    findings = _ranked(found, options.ignore, baseline, timestamp(now))
+    counted = [finding for finding in findings if not finding["ignored"]]
+    failing = _failing(counted, options.fail_on)
     document: Json = {
         "format": FORMAT,
         "checked_at": timestamp(now),
         **scope,
-        "min_days": params["min_days"],
+        "min_days": USUAL_MIN_DAYS if options.min_days is None else options.min_days,
         "passed": not failing,
-        "counts": {severity: sum(each["severity"] == severity for each in counted) for severity in SEVERITIES},
+        "counts": {severity: sum(finding["severity"] == severity for finding in counted) for severity in SEVERITIES},
         "findings": findings,
-        "domains": names,
+        "domains": _with_status(rows, findings),
         "resources": sorted(set(inventory.resources)),
     }
-    files = _write(Path(params["report_dir"]), document) if params["report_dir"] and not task.check_mode else {}
+    files = _write(Path(options.report_dir), document) if options.report_dir and not task.check_mode else {}
+    task.result |= _result(document, counted, failing, files)
+
+
+def _scope(options: Options) -> dict[str, list[str]]:
+    groups = sorted({group.lower() for group in split_list(options.resource_groups)})
+    projects = sorted({project.lower() for project in split_list(options.gcp_projects)})
+    if not groups and not projects:
+        raise BadInput("There is nothing to audit: set audit_resource_groups, audit_gcp_projects or both.")
+    return {"resource_groups": groups, "gcp_projects": projects}
+
+
+def _examine(options: Options, resolver: Resolver, now: float) -> tuple[list[Json], list[Finding], Inventory]:
+    """A row for each name, every finding, and what the clouds said."""
+    inventory = Inventory.merged(options.inventories)
+    expected = list(dict.fromkeys(map(host_name, split_list(options.expected))))
+    further, differences = compare(expected, inventory.sites)
+    inventory.sites += further
+    rows, seen = _visit(inventory, resolver, options.min_days, now)
+    return rows, [*inventory.findings, *seen, *differences, *_dangling(inventory, resolver)], inventory
+
+
+def _failing(findings: Sequence[Json], fail_on: str) -> dict[str, Problem]:
+    """By subject, the worst of its findings that fail the audit. They come ranked."""
+    severe = () if fail_on == "never" else SEVERITIES[: SEVERITIES.index(fail_on) + 1]
+    failing: dict[str, Problem] = {}
+    for finding in findings:
+        if finding["new"] and finding["severity"] in severe:
+            problem = Problem(finding["code"], one_line(finding["found"]), finding["cure"])
+            failing.setdefault(one_line(finding["subject"]), problem)
+    return failing
+
+
+def _with_status(rows: Sequence[Json], findings: Sequence[Json]) -> list[Json]:
+    """Each name with the severity of its worst finding. The worst names come first."""
+    rank = [*SEVERITIES, "ignored", "ok"].index
+    worst: dict[tuple[str, str], str] = {}
+    for finding in findings:
+        key = (finding["resource"], finding["subject"])
+        status = "ignored" if finding["ignored"] else finding["severity"]
+        worst[key] = min(status, worst.get(key, "ok"), key=rank)
+    names = [{**row, "status": worst.get((row["resource"], row["name"]), "ok")} for row in rows]
+    return sorted(names, key=lambda row: (rank(row["status"]), row["days_left"] or 0, row["name"]))
+
+
+def _result(document: Json, counted: Sequence[Json], failing: dict[str, Problem], files: dict[str, str]) -> Json:
     summary = _summary(document)
-    task.result |= {
+    written = [f"Report: {', '.join(files.values())}"] if files else []
+    failure = {"reason": "audit_failed", "msg": f"{summary}\n{by_cause(failing, _FAILURE_ROOM)}"} if failing else {}
+    scope = ",".join([*document["resource_groups"], *document["gcp_projects"]])
+    return {
         "outcome": {"changed": False, "failed": not document["passed"], "msg": summary, **document, "files": files},
-        "summary": [*_table(counted), *([f"Report: {', '.join(files.values())}"] if files else []), summary],
-        "failure": {"reason": "audit_failed", "msg": f"{summary}\n{by_cause(failing, _FAILURE_ROOM)}"}
-        if failing
-        else {},
-        "artifact": {
-            ",".join(name for names in scope.values() for name in names): {
-                key: document[key] for key in ("checked_at", "passed", "counts", "findings")
-            }
-        },
+        "summary": [*_table(counted), *written, summary],
+        "failure": failure,
+        "artifact": {scope: {key: document[key] for key in ("checked_at", "passed", "counts", "findings")}},
     }
 
 
-def _visit(inventory: Inventory, resolver: Resolver, min_days: int, now: float) -> tuple[list[Json], list[Finding]]:
+def _visit(
+    inventory: Inventory, resolver: Resolver, min_days: int | None, now: float
+) -> tuple[list[Json], list[Finding]]:
     prober, sites = Prober(), list(dict.fromkeys(inventory.sites))
     # A name that the cloud already shows to be down, or not yet issued, is not reported again for its handshake.
     explained = {
@@ -140,16 +189,14 @@ def _dangling(inventory: Inventory, resolver: Resolver) -> Iterator[Finding]:
     yield from filter(None, in_parallel(dead, hosted, _WORKERS))
 
 
-def _ranked(
-    findings: Sequence[Finding], ignore: Sequence[str] | None, known: Collection[tuple[str, ...]]
-) -> list[Json]:
+def _ranked(findings: Sequence[Finding], ignore: Sequence[str], baseline: Baseline, checked_at: str) -> list[Json]:
     """The new, then the known, then those that the user has accepted; of each, the worst first."""
     accepted = set(map(fold, split_list(ignore)))
     listed = [
         {
             **asdict(each),
             "ignored": not accepted.isdisjoint((each.code, _key(each))),
-            "new": identity(vars(each)) not in known,
+            "new": baseline.is_new(vars(each), checked_at),
         }
         for each in dict.fromkeys(findings)
     ]
@@ -159,7 +206,8 @@ def _ranked(
             f["ignored"],
             not f["new"],
             SEVERITIES.index(f["severity"]),
-            *identity(f)[2:],
+            f["resource"],
+            f["subject"],
             f["code"],
             f["found"],
         ),

@@ -24,9 +24,9 @@ argument_specs:
       audit_min_days:
         description:
           - A certificate with fewer days left is a finding.
-          - While this is 21, the limit for a managed certificate is a quarter of its life, where that is less.
-        type: int
-        default: 21
+          - By default 21, or a quarter of the certificate's life where that is less. A number that you give is exact.
+        type: raw
+        default: ''
       audit_report_dir:
         description:
           - Where C(audit.json), C(audit.html), C(audit.md) and C(audit.prom) go, in place of the last run's. Empty for no
@@ -53,6 +53,7 @@ argument_specs:
         description:
           - The path of an earlier C(audit.json), or the last AWX artifact. A missing file is empty.
           - A finding with the same code, resource, subject and severity there is not C(new), and does not fail the play.
+          - An expiring certificate is new again with 14, 7, 3 and 1 days left.
         type: raw
         default: ''
         version_added: 1.1.0

@@ -23,7 +23,7 @@
       - "{{ audit_google.inventory | default({}) }}"
     resource_groups: "{{ audit_resource_groups }}"
     gcp_projects: "{{ audit_gcp_projects }}"
-    min_days: "{{ audit_min_days }}"
+    min_days: "{{ omit if audit_min_days is none or audit_min_days | string | trim == '' else audit_min_days }}"
     fail_on: "{{ audit_fail_on }}"
     ignore: "{{ audit_ignore }}"
     expected: "{{ audit_expected }}"
