@@ -1,4 +1,4 @@
-"""Record a release, for tests/integration/test_compatibility.py to hold every later tree to.
+"""Record what a release stores, for tests/integration/test_stored_formats.py to open with every later tree.
 
     .venv/bin/python -m tests.compatibility.snapshot COMMIT
 
@@ -20,7 +20,8 @@ ROOT = HERE.parents[1]
 
 def describe(home):
     """Runs in the unpacked release, so these imports find its code."""
-    from tests.compatibility import interface, results, stored
+    from tests.compatibility import stored
+    from tests.support.audit import audit
     from tests.support.cloud import in_process_cloud
 
     scenarios = [yaml.safe_load(path.read_text()) for path in sorted(ROOT.glob("sandbox/scenarios/demo/*.yml"))]
@@ -30,14 +31,12 @@ def describe(home):
             for scenario in [*scenarios, stored.SCENARIO]:
                 cloud.load(scenario)
             cases[name] = {"tasks": tasks, "cut_short": bool(cut_at), "writes": stored.record(cloud, tasks, cut_at)}
-    routes = interface.routes(cloud.world)
+    with in_process_cloud(home, {}) as cloud:
+        for scenario in [*scenarios, stored.SCENARIO]:
+            cloud.load(scenario)
+        audit(cloud, groups=["prod"], read_values=False, report_dir=str(home))
     return {
-        "documented": interface.documented(home),
-        "reasons": interface.reason_codes(),
-        "sandbox": interface.sandbox_names(cloud.world),
-        "routes": sorted({f"{r.method} {path}" for r in routes for path in interface.example_paths(r.pattern.pattern)}),
         "scenarios": [*scenarios, stored.SCENARIO],
-        "results": results.role_results(home, scenarios),
         "audit.json": json.loads((home / "audit.json").read_text()),
         "stored": cases,
     }
