@@ -52,12 +52,10 @@ soak-faults: $(READY)
 molecule: $(READY)
 	$(VENV)/bin/molecule test $(if $(SCENARIO),--scenario-name $(SCENARIO),--all)
 
-# At each end of the supported versions: the targets, the tests of survey text and of masked secrets, which
-# ansible-core's releases treat differently, and the unit tests but for the long ones about faults.
-VERSIONED := $(addprefix tests/integration/test_,targets.py roles.py awx.py containerapp_role.py function_secrets.py) tests/unit
+# At each end of the supported versions. tests/conftest.py says which tests have the mark.
 oldest newest: %: .venv-%/.ready $(LINK)
 	.venv-$@/bin/ansible --version | grep -E '^ansible|python version'
-	.venv-$@/bin/pytest -n $(JOBS) $(VERSIONED) -k "not (kill or faults or outages)"
+	.venv-$@/bin/pytest -n $(JOBS) -m "versioned and not slow"
 
 # Changes a real cloud, so it refuses without LIVE_VARS and LIVE_CONFIRM. See docs/live.md.
 live: $(READY)
