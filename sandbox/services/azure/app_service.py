@@ -7,6 +7,8 @@ import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Literal
 
+import trustme
+
 from ...service import ScenarioError, Site, Spec
 from ...web import Json, Request, Response, route
 from ..internet import PublicDns
@@ -158,10 +160,10 @@ class AppService(SitePart):
         leaf = self.world.issue(name, days=days, backdated=(MANAGED_DAYS - days) * 86400)
         return self.store(Certificate(path, scope, leaf, _managed(name)))
 
-    def renew(self, certificate: Certificate) -> None:
+    def renew(self, certificate: Certificate, leaf: trustme.LeafCert | None = None) -> None:
         """The same resource gets a new thumbprint, and Azure moves the bindings itself."""
         users = self.users(certificate)
-        certificate.hold(self.world.issue(*certificate.names, days=MANAGED_DAYS))
+        certificate.hold(leaf or self.world.issue(*certificate.names, days=MANAGED_DAYS))
         for hosting, name in users:
             self._bind(hosting.names[name], hosting.names[name].state, certificate)
 

@@ -135,13 +135,15 @@ class AppServiceCertificates(ArmService):
         """A certificate that is uploaded, or fetched from Key Vault."""
         given = body.get("properties") or {}
         link = {key: given[key] for key in ("keyVaultId", "keyVaultSecretName") if given.get(key)}
-        leaf = self._fetch(link) if link else _parse(given)
+        leaf = self.fetch(link) if link else _parse(given)
         new = Certificate(
             path, scope, leaf, link and link | {"keyVaultId": link["keyVaultId"].lower()}, body.get("tags")
         )
         if any(other.thumbprint == new.thumbprint for other in self._others(scope, path)):
             place = f"at location East US in the Resource Group {group}"
             raise web_error(409, f"Another certificate exists with same thumbprint {new.thumbprint} {place}.")
+        if link and (old := self._service.certificates.get(path.lower())) and old.more == new.more:
+            self._service.renew(old, leaf)  # the bindings follow
         self._refuse_in_use(path.lower(), unless=new.thumbprint)
         return Response(200, self._service.store(new).wire())
 
@@ -184,11 +186,11 @@ class AppServiceCertificates(ArmService):
             cause = f"because it is used for hostname {users[0][1]}"
             raise web_error(409, f"Cannot remove certificate with thumbprint {found.thumbprint} {cause}.")
 
-    def _fetch(self, link: Json) -> trustme.LeafCert:
+    def fetch(self, link: Json) -> trustme.LeafCert:
         vault = str(link.get("keyVaultId")).rpartition("/")[2]
         url = f"https://{vault}.vault.azure.net/secrets/{link.get('keyVaultSecretName')}"
         fetched = self.world.service(KeyVault).fetch(url, PRINCIPAL)
-        if not fetched.certificate:
+        if not fetched.certificate or not fetched.is_pkcs12 or fetched.is_made_with_ec:
             raise web_error(400, f"No certificate could be fetched from the vault: {fetched.status}.")
         return fetched.certificate
 

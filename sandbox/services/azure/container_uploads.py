@@ -23,6 +23,7 @@ _PEM = serialization.Encoding.PEM
 
 class UploadedCertificates(ArmService):
     section = "container_app_uploads"
+    switches = {"container_link_not_refetched": "A certificate that is PUT again with the same link keeps its version"}
 
     @route("PUT", ENVIRONMENT + "/certificates/{name}")
     def put(self, request: Request, group: str, environment: str, name: str) -> Response:
@@ -31,7 +32,7 @@ class UploadedCertificates(ArmService):
             raise arm_error(400, "LocationRequired", "The location property is required for this definition.")
         properties = body.get("properties") or {}
         if link := properties.get("certificateKeyVaultProperties"):
-            certificate = store(home, name, self._fetch(home, link), {"certificateKeyVaultProperties": link})
+            certificate = store(home, name, self._linked(home, name, link), {"certificateKeyVaultProperties": link})
         else:
             certificate = store(home, name, _parse(properties), {})
         certificate.tags = body.get("tags")
@@ -45,7 +46,14 @@ class UploadedCertificates(ArmService):
             200, {"nameAvailable": not taken, "reason": "AlreadyExists" if taken else "None", "message": ""}
         )
 
-    def _fetch(self, home: Environment, link: Json) -> trustme.LeafCert:
+    def _linked(self, home: Environment, name: str, link: Json) -> trustme.LeafCert:
+        old = home.certificates.get(f"{home.id}/certificates/{name}".lower())
+        if old and old.leaf and self.world.switches["container_link_not_refetched"]:
+            is_same_link = old.properties.get("certificateKeyVaultProperties") == link
+            return old.leaf if is_same_link else self.fetch(home, link)
+        return self.fetch(home, link)
+
+    def fetch(self, home: Environment, link: Json) -> trustme.LeafCert:
         """Azure's codes for these refusals are not known, so a client must not match on them."""
         identity = str(link.get("identity")).lower()
         principal = home.spec.principal_id if identity == "system" else None

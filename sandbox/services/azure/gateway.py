@@ -249,7 +249,7 @@ class ApplicationGateways(ArmService):
         for secret in _secrets(document):
             found = self.world.service(KeyVault).fetch(secret, principal)
             named = "" if self.world.switches["gateway_error_names_no_secret"] else f" '{secret}'"
-            if found.certificate:
+            if found.certificate and found.is_pkcs12:
                 gateway.fetched[secret] = found.certificate
             elif found.status == "AccessToKeyVaultDenied":
                 message = f"Access denied for KeyVault Secret{named} for Application Gateway '{document['id']}'."

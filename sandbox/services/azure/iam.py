@@ -17,6 +17,7 @@ from ...web import Request, Response
 from .arm import ArmService, arm_error
 from .entra import CLIENT, OBJECT, SUBSCRIPTION
 from .key_vault import HOST, KeyVault
+from .vault_rights import needed_right
 
 if TYPE_CHECKING:
     from ...world import World
@@ -109,7 +110,7 @@ class AzureIam(Guard):
         if self._grants is None:
             return
         if vault := HOST.fullmatch(request.host):
-            self._check_secret(request, vault[1])
+            self._check_vault(request, vault[1])
         elif isinstance(service, ArmService) and not self._is_open(request.path):
             action, scope = required(request.method, unquote(request.path))
             if not self.allows(action, scope):
@@ -147,11 +148,11 @@ class AzureIam(Guard):
                 )
                 raise arm_error(403, "LinkedAuthorizationFailed", message)
 
-    def _check_secret(self, request: Request, name: str) -> None:
-        """On a vault with access policies the caller's own access is the scenario's `caller_access`."""
+    def _check_vault(self, request: Request, name: str) -> None:
+        """On a vault with access policies the caller's own access is the scenario's `caller_policy`."""
         vault = self.world.service(KeyVault).vaults[name]
-        action = f"Microsoft.KeyVault/vaults/secrets/{'get' if request.method == 'GET' else 'set'}Secret/action"
-        scope = "/".join([vault.id, *request.path.strip("/").split("/")[:2]]).lower()
+        right = needed_right(request, self.world.switches)
+        action, scope = right.action, right.scope(vault.id)
         if vault.rbac and not self.allows(action, scope, data=True):
             message = (
                 "Caller is not authorized to perform action on resource.\r\nIf role assignments, deny assignments or "

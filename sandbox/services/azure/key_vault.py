@@ -14,11 +14,13 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import pkcs12
 
-from ...service import Spec
+from ...service import Service, Spec
 from ...web import Json, Request, Response, route
 from .arm import GROUP, SUB, ArmService, arm_error, not_found, page, resource_id
 from .entra import TENANT
 from .identities import stable_guid
+from .vault_objects import PKCS12, Certificate, Version
+from .vault_policy import imported_policy
 
 if TYPE_CHECKING:
     from ...world import World
@@ -30,7 +32,12 @@ SECRETS_USER = "4633458b-17de-408a-b874-0445c86b69e6"
 ASSIGNMENTS = "/providers/Microsoft.Authorization/roleAssignments"
 
 _SECRET_URL = re.compile(rf"https://{HOST.pattern}(?::443)?/secrets/([a-z0-9-]+)(?:/([a-z0-9]+))?/?")
-_READING_ROLES = (SECRETS_USER, "b86a8fe4-44ce-4948-aee5-eccb2c155cd7", "00482a5a-887f-4fb3-b363-3b7fe8e74483")
+_READING_ROLES = (
+    SECRETS_USER,
+    "b86a8fe4-44ce-4948-aee5-eccb2c155cd7",  # Secrets Officer
+    "00482a5a-887f-4fb3-b363-3b7fe8e74483",  # Administrator
+    "db79e9a7-68ee-4b58-9aeb-b90e7c24fcba",  # Certificate User
+)
 
 
 class VaultSpec(Spec):
@@ -46,17 +53,10 @@ class VaultSpec(Spec):
     revoked: list[str] = []  # principals that lose every grant on this vault, at once
     policies: dict[str, dict[str, list[str]]] = {}  # by principal, the permissions of an access policy
     disabled: list[str] = []  # secrets whose newest version is disabled
-    deleted: list[str] = []  # secrets that are soft-deleted
-    caller_access: bool | None = None  # whether the sandbox's own principal may get and set secrets; at first, true
-
-
-@dataclass
-class Version:
-    id: str
-    value: str
-    created: int
-    certificate: trustme.LeafCert | None = None
-    enabled: bool = True
+    deleted: list[str] = []  # secrets and certificates that are soft-deleted
+    tags: dict[str, dict[str, str]] = {}  # by secret or certificate, those of its newest version
+    caller_access: bool | None = None  # whether the sandbox's own principal may use the vault; at first, true
+    caller_policy: dict[str, list[str]] | None = None  # without `rbac`, that principal's permissions; at first, all
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,8 @@ class Fetched:
     value: str | None = None
     version: str | None = None
     certificate: trustme.LeafCert | None = None
+    is_pkcs12: bool = False
+    is_made_with_ec: bool = False  # a scenario's certificates stand for RSA ones, whatever their keys are
 
 
 @dataclass
@@ -74,11 +76,37 @@ class Vault:
     rbac: bool
     caller_access: bool = True
     secrets: dict[str, list[Version]] = field(default_factory=dict)  # by lower-case name, oldest first
-    deleted: set[str] = field(default_factory=set)
+    deleted: set[str] = field(default_factory=set)  # plain secrets
+    certificates: dict[str, Certificate] = field(default_factory=dict)  # these two by lower-case name
+    deleted_certificates: dict[str, Certificate] = field(default_factory=dict)
+    caller_policy: dict[str, list[str]] | None = None
     policies: dict[str, dict[str, list[str]]] = field(default_factory=dict)
     assignments: dict[str, Json] = field(default_factory=dict)  # by GUID
     groups: dict[str, list[str]] = field(default_factory=dict)
     acting: set[tuple[str, str]] = field(default_factory=set)  # (principal, lower-case scope), behind the two above
+
+    def delete(self, name: str, now: int) -> None:
+        """Soft-delete a plain secret, or a certificate with its secret."""
+        self.secrets.pop(name.lower(), None)
+        if certificate := self.certificates.pop(name.lower(), None):
+            certificate.deleted_at = now
+            self.deleted_certificates[name.lower()] = certificate
+        else:
+            self.deleted.add(name.lower())
+
+    def recover(self, name: str) -> None:
+        certificate = self.certificates[name.lower()] = self.deleted_certificates.pop(name.lower())
+        certificate.deleted_at, certificate.in_transit = 0, False
+        if certificate.merged:
+            self.secrets[name.lower()] = certificate.merged
+
+    def holds_deleted(self, name: str) -> bool:
+        return name.lower() in self.deleted or name.lower() in self.deleted_certificates
+
+    def is_current_url(self, url: str, name: str) -> bool:
+        """Whether `url` is that of this vault's secret `name`, with no version."""
+        parsed = _SECRET_URL.fullmatch(url.lower())
+        return parsed is not None and parsed.group(1, 3, 4) == (self.name.lower(), name.lower(), None)
 
     def holders(self, principal: str) -> list[str]:
         """A principal and its groups."""
@@ -126,6 +154,13 @@ def _pfx(leaf: trustme.LeafCert) -> str:
     return base64.b64encode(archive).decode()
 
 
+class SecretFollower(Service):
+    """A service that hears of each new version of a certificate's secret."""
+
+    def secret_changed(self, vault: Vault, name: str) -> None:
+        raise NotImplementedError
+
+
 class KeyVault(ArmService):
     section = "key_vault"
     spec = list[VaultSpec]
@@ -151,17 +186,32 @@ class KeyVault(ArmService):
             vault = self.vaults.setdefault(given.name.lower(), new)
             if given.caller_access is not None:
                 vault.caller_access = given.caller_access
-            for name, value in given.secrets.items():
-                self.store(vault, name, value)
-            for name, hosts in given.certificates.items():
-                leaf = self.world.issue(*hosts, days=given.certificate_days)
-                self.store(vault, name, _pfx(leaf)).certificate = leaf
-            for name in given.disabled:
-                vault.secrets[name.lower()][-1].enabled = False
-            for name in given.deleted:
-                vault.secrets.pop(name.lower(), None)
-                vault.deleted.add(name.lower())
+            if given.caller_policy is not None:
+                vault.caller_policy = given.caller_policy
+            self._load_contents(vault, given)
             self._load_grants(vault, given)
+
+    def _load_contents(self, vault: Vault, given: VaultSpec) -> None:
+        for name, value in given.secrets.items():
+            self.store(vault, name, value)
+        for name, hosts in given.certificates.items():
+            self._import(vault, name, hosts, given.certificate_days)
+        for name, tags in given.tags.items():
+            vault.secrets[name.lower()][-1].tags = tags
+        for name in given.disabled:
+            vault.secrets[name.lower()][-1].enabled = False
+        for name in given.deleted:
+            vault.delete(name, int(self.world.now()))
+
+    def _import(self, vault: Vault, name: str, hosts: list[str], days: float) -> None:
+        certificate = vault.certificates.setdefault(name.lower(), Certificate(name, imported_policy(hosts)))
+        issued = self.world.issue(*hosts, days=days)
+        earlier = max(len(certificate.versions), len(vault.secrets.get(name.lower(), [])))
+        version = self.new_version(vault, name, earlier)
+        version.value, version.content_type, version.certificate = _pfx(issued), PKCS12, issued
+        version.hold(x509.load_pem_x509_certificate(issued.cert_chain_pems[0].bytes()))
+        certificate.versions.append(version)
+        self.publish(vault, name, version)
 
     def _load_grants(self, vault: Vault, given: VaultSpec) -> None:
         vault.policies.update({principal.lower(): rights for principal, rights in given.policies.items()})
@@ -183,9 +233,20 @@ class KeyVault(ArmService):
 
     def store(self, vault: Vault, name: str, value: str) -> Version:
         versions = vault.secrets.setdefault(name.lower(), [])
-        version_id = stable_guid(f"{vault.id}/{name}/{len(versions)}").replace("-", "")
-        versions.append(Version(version_id, value, int(self.world.now())))
+        versions.append(self.new_version(vault, name, len(versions)))
+        versions[-1].value = value
         return versions[-1]
+
+    def new_version(self, vault: Vault, name: str, earlier: int) -> Version:
+        return Version(stable_guid(f"{vault.id}/{name}/{earlier}").replace("-", ""), "", int(self.world.now()))
+
+    def publish(self, vault: Vault, name: str, version: Version) -> None:
+        """Make a certificate's version the current one of its secret."""
+        versions = vault.secrets.setdefault(name.lower(), [])
+        versions.append(version)
+        if len(versions) > 1:
+            for follower in self.world.services(SecretFollower):
+                follower.secret_changed(vault, name)
 
     def grants_changed(self, vault: Vault) -> None:
         """The vault obeys a grant, or a removal, only after a while."""
@@ -218,7 +279,8 @@ class KeyVault(ArmService):
             return Fetched("SecretVersionNotFound")
         if not version.enabled:
             return Fetched("OtherReasons")
-        return Fetched("Resolved", version.value, version.id, version.certificate)
+        is_pkcs12, is_ec = version.content_type == PKCS12, isinstance(version.key, ec.EllipticCurvePrivateKey)
+        return Fetched("Resolved", version.value, version.id, version.certificate, is_pkcs12, is_ec)
 
     def find(self, group: str, name: str) -> Vault:
         vault = self.vaults.get(name.lower())

@@ -1,79 +1,73 @@
-"""Key Vault's data plane: getting and setting secrets, behind the authentication challenge."""
+"""Key Vault's data plane: getting and setting secrets."""
 
 from __future__ import annotations
 
-import re
+import msgspec
 
-from ...service import Service
-from ...web import Json, Request, Response, route
+from ...web import Json, Refusal, Request, Response, route
 from .arm import arm_error
-from .entra import CLIENT, TENANT, Entra
-from .key_vault import HOST, KeyVault, Vault, Version
+from .key_vault import KeyVault
+from .vault_data_plane import Attributes, Tags, VaultService, check_name, name_is_deleted, read_body
+from .vault_objects import Version
 
-_AUTHORITIES = {
-    "vault.azure.net": "login.windows.net",
-    "vault.azure.cn": "login.chinacloudapi.cn",
-    "vault.usgovcloudapi.net": "login.microsoftonline.us",
-}
-_TOKEN_ERRORS = {
-    "missing": "AKV10000: Request is missing a Bearer or PoP token.",
-    "audience": "AKV10022: Invalid audience.",
-    "invalid": "Error validating token.",
-    "expired": "Error validating token: the token is expired.",
-}
+
+class _NewSecret(msgspec.Struct, rename="camel"):
+    value: str
+    content_type: str | None = None
+    tags: Tags | None = None
+    attributes: Attributes = msgspec.field(default_factory=Attributes)
 
 
 def _bundle(request: Request, name: str, version: Version) -> Json:
-    times = {"created": version.created, "updated": version.created}
-    return {
+    bundle: Json = {
         "value": version.value,
         "id": f"https://{request.host}/secrets/{name}/{version.id}",
-        **({"contentType": "application/x-pkcs12", "managed": True} if version.certificate else {}),
-        "attributes": {"enabled": version.enabled, **times, "recoveryLevel": "Recoverable+Purgeable"},
+        "attributes": version.attributes(),
     }
+    if version.content_type:
+        bundle["contentType"] = version.content_type
+    if version.tags is not None:
+        bundle["tags"] = version.tags
+    if version.leaf:
+        bundle |= {"managed": True, "kid": f"https://{request.host}/keys/{name}/{version.id}"}
+    return bundle
 
 
-class VaultSecrets(Service):
+def _disabled() -> Refusal:
+    message = "Operation get is not allowed on a disabled secret."
+    return arm_error(403, "Forbidden", message, innererror={"code": "SecretDisabled"})
+
+
+class VaultSecrets(VaultService):
     section = "vault_secrets"
-
-    def answers(self, host: str) -> bool:
-        found = HOST.fullmatch(host)
-        return found is not None and found[1] in self.world.service(KeyVault).vaults
-
-    def admit(self, request: Request) -> None:
-        suffix = request.host.partition(".")[2]
-        status = self.world.service(Entra).token_status(request, f"https://{suffix}")
-        if status != "valid":
-            challenge = f'Bearer authorization="https://{_AUTHORITIES[suffix]}/{TENANT}", resource="https://{suffix}"'
-            raise arm_error(401, "Unauthorized", _TOKEN_ERRORS[status], {"WWW-Authenticate": challenge})
-        vault = self._vault(request)
-        if not vault.caller_access or self.world.switches["azure_reader"]:
-            inner = {"code": "ForbiddenByRbac" if vault.rbac else "AccessDenied"}
-            message = f"Caller is not authorized to perform action on resource. Caller: appid={CLIENT}"
-            raise arm_error(403, "Forbidden", message, innererror=inner)
-
-    def _vault(self, request: Request) -> Vault:
-        return self.world.service(KeyVault).vaults[request.host.partition(".")[0]]
+    switches = {"vault_pending_secret_missing": "Before a certificate's first merge its secret gives 404, not 403"}
 
     @route("GET", "/+secrets/{name}(?:/{version})?/?")
     def get(self, request: Request, name: str, version: str = "") -> Response:
-        versions = self._vault(request).secrets.get(name.lower(), [])
+        vault = self.vault(request)
+        versions = vault.secrets.get(name.lower(), [])
+        awaits_merge = not versions and name.lower() in vault.certificates
+        if awaits_merge and not self.world.switches["vault_pending_secret_missing"]:
+            raise _disabled()
         found = next((item for item in reversed(versions) if version.lower() in ("", item.id)), None)
         if found is None:
             raise arm_error(404, "SecretNotFound", f"A secret with (name/id) {name} was not found in this key vault.")
         if not found.enabled:
-            message = "Operation get is not allowed on a disabled secret."
-            raise arm_error(403, "Forbidden", message, innererror={"code": "SecretDisabled"})
+            raise _disabled()
         return Response(200, _bundle(request, name, found))
 
     @route("PUT", "/+secrets/{name}")
     def put(self, request: Request, name: str) -> Response:
-        vault, value = self._vault(request), (request.json() or {}).get("value")
-        if not re.fullmatch(r"[0-9a-zA-Z-]{1,127}", name):
-            raise arm_error(400, "BadParameter", f"The request URI contains an invalid name: {name}")
-        if not isinstance(value, str) or len(value.encode()) > 25600:
+        check_name(name)
+        vault, given = self.vault(request), read_body(request, _NewSecret)
+        if len(given.value.encode()) > 25600:
             raise arm_error(400, "BadParameter", "Property value has invalid value.")
-        if name.lower() in vault.deleted:
-            message = f"Secret {name} is currently in a deleted but recoverable state, and its name cannot be reused."
-            raise arm_error(409, "Conflict", message, innererror={"code": "ObjectIsDeletedButRecoverable"})
-        return Response(200, _bundle(request, name, self.world.service(KeyVault).store(vault, name, value)))
+        if vault.holds_deleted(name):
+            raise name_is_deleted("Secret", name)
+        if name.lower() in vault.certificates:
+            raise arm_error(409, "SandboxManagedSecret", f"The secret {name} belongs to a certificate.")
+        version = self.world.service(KeyVault).store(vault, name, given.value)
+        version.content_type, version.tags = given.content_type, given.tags
+        version.enabled = given.attributes.enabled is not False
+        version.not_before, version.expires = given.attributes.nbf, given.attributes.exp
+        return Response(200, _bundle(request, name, version))
