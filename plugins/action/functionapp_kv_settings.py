@@ -4,14 +4,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import Any
 
-from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.plugins.action import normal
 
 from ..plugin_utils._output import Output
-from ..plugin_utils._variables import mistyped
+from ..plugin_utils._variables import Slip, mistyped
 
 _ROLE = "functionapp_secrets"
 _USUALLY = "a proof takes about a minute, and a new grant up to ten"
@@ -22,7 +21,8 @@ class ActionModule(normal.ActionModule):
         variables, role = task_vars or {}, self._task._role
         in_role = role is not None and role.get_name() == f"lastmile.cloud.{_ROLE}"
         result: dict[str, Any]
-        if in_role and (refusal := _refusal(self._task.args, variables)):
+        refusal = _refusal(variables) if in_role else None
+        if refusal:
             result = {"failed": True, "changed": False, "reason": "invalid_input", "msg": refusal}
         else:
             with Output(self._task, variables).waiting(f"at work on {self._task.args.get('app')} ({_USUALLY})"):
@@ -33,14 +33,12 @@ class ActionModule(normal.ActionModule):
         return result
 
 
-def _refusal(options: dict[str, Any], names: Iterable[str]) -> str | None:
-    """Without its slot a removal would hit production, and without its identity a grant would go to another."""
-    slips = mistyped(_ROLE, names)
-    removes = str(options["state"]).strip() == "absent"
-    grants = not removes and boolean(options["grant"], strict=False)
-    for option, matters in (("slot", removes or grants), ("identity", grants)):
-        if matters and option in slips and not str(options[option] or "").strip():
-            return f"{slips[option]} is set, but {_ROLE}_{option} is not. Correct its name; nothing was changed."
-    if not {f"{_ROLE}_settings", f"{_ROLE}_connection_strings"}.intersection(names):
+def _refusal(variables: Mapping[str, Any]) -> str | None:
+    """Why the role must not run with these variables, if there is a reason."""
+    try:
+        mistyped(_ROLE, variables)
+    except Slip as slip:
+        return str(slip.message)
+    if f"{_ROLE}_settings" not in variables and f"{_ROLE}_connection_strings" not in variables:
         return f"Set {_ROLE}_settings or {_ROLE}_connection_strings."
     return None

@@ -21,7 +21,7 @@ options:
     type: str
     required: true
   slot:
-    description: A deployment slot. By default, or with V(production), the app itself.
+    description: A deployment slot. When omitted, or with V(production), the app itself. Null or blank is an error.
     type: str
   read_values:
     description:

@@ -26,7 +26,7 @@ options:
     type: str
     required: true
   slot:
-    description: A deployment slot. By default, or with V(production), the app itself.
+    description: A deployment slot. When omitted, or with V(production), the app itself. Null or blank is an error.
     type: str
   settings:
     description:
@@ -61,6 +61,8 @@ options:
           - Whether the setting stays with its slot in a swap. By default this is left as it is.
           - Azure keeps one list of sticky names for the app and all its slots. Flex Consumption and Container Apps
             have no slots, so there it is ignored.
+          - A swap moves the other settings, and no identity. So on a slot the task warns of each reference that is
+            not sticky and that production's identity has no grant for.
           - C(WEBSITE_CONTENTSHARE) must not be sticky, so that is refused.
         type: bool
       migrate:
@@ -115,7 +117,7 @@ options:
     description:
       - Other settings and connection strings that may stop resolving.
       - Any write makes Azure fetch every reference again. So the task refuses to write while another reference has
-        lost its grant, and fails if one stops resolving. Those named here are not looked at.
+        lost its grant or its secret, and fails if one stops resolving. Those named here are not looked at.
     type: list
     elements: str
     default: []
@@ -131,8 +133,10 @@ options:
     description:
       - The identity that fetches B(every) reference of the app. V(system), the resource id of a user-assigned
         identity, or the name of one in O(resource_group). It is attached if need be, and the others stay attached.
-      - All that resolved before must resolve afterwards, or the former identity is put back. That covers Key Vault
-        references in settings and in connection strings. One that fails is down until then.
+      - The change is refused if the vault shows that the new identity has no grant for a Key Vault reference that
+        works, in the settings or the connection strings.
+      - Azure can't try an identity without using it. If a reference fails for a cause that the vault does not show,
+        it is down until the task has put the former identity back.
     type: str
   grant:
     description:
@@ -265,12 +269,11 @@ principal_id:
   type: str
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.functions.api import APP_SPEC
 from ..module_utils._azure.functions.apply import manage_settings
-from ..module_utils._azure.functions.options import CONNECTION_SPEC, SETTING_SPEC, refused_texts
+from ..module_utils._azure.functions.masking import MaskingModule
+from ..module_utils._azure.functions.options import CONNECTION_SPEC, SETTING_SPEC
 from ..module_utils._task import STATE_SPEC, TIMEOUT_SPEC, run
 
 
@@ -286,9 +289,7 @@ def main() -> None:
         "verify": {"type": "bool", "default": True},
         "refresh": {"type": "bool", "default": False},
     }
-    module = AnsibleModule({**APP_SPEC, **spec, **STATE_SPEC, **TIMEOUT_SPEC, **AZURE_SPEC}, supports_check_mode=True)
-    module.no_log_values.update(refused_texts(module.params["settings"] + module.params["connection_strings"]))
-    run(module, manage_settings)
+    run(MaskingModule({**APP_SPEC, **spec, **STATE_SPEC, **TIMEOUT_SPEC, **AZURE_SPEC}), manage_settings)
 
 
 if __name__ == "__main__":

@@ -35,7 +35,8 @@ options:
   allow_unresolved:
     description:
       - The names of other references that may stop resolving, as a list or as text.
-      - For any other, the role refuses to write while it has lost its grant, and fails if it stops resolving.
+      - For any other, the role refuses to write while it has lost its grant or its secret, and fails if it
+        stops resolving.
     type: raw
     default: []
     version_added: 1.1.0
@@ -47,6 +48,11 @@ options:
     type: str
     default: ""
   grant: {}
+  whole_vault:
+    description: Whether a grant may open every secret of a vault that uses access policies, which can't name single ones.
+    type: raw
+    default: false
+    version_added: 2.0.0
   grant_wait: {}
   refresh:
     description: Whether Azure should fetch every reference again now, as after a secret was rotated.

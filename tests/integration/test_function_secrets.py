@@ -16,7 +16,7 @@ SCENARIO = {
     ],
 }
 STATS = {"ANSIBLE_SHOW_CUSTOM_STATS": "1", "ANSIBLE_CALLBACK_RESULT_FORMAT": "json"}
-BLANKS = dict.fromkeys(("slot", "state", "identity", "grant", "grant_wait", "refresh", "wait_timeout"), "")
+BLANKS = dict.fromkeys(("state", "identity", "grant", "whole_vault", "grant_wait", "refresh", "wait_timeout"), "")
 
 
 def attempt(reason, **variables):
@@ -40,7 +40,8 @@ def test_survey_text_works_and_no_value_shows_even_in_failures(tmp_path):
         *attempt("secret_conflict", grant=True, settings=[{**move[0], "secret_name": "taken"}]),
         *attempt("cloud_refused", grant=True, settings=move),
         *attempt("ok", **BLANKS | {"grant": "yes", "wait_timeout": "60"}, settings=json.dumps(move)),
-        *attempt("invalid_input", state="absent", slott="staging", settings=move),
+        *attempt("invalid_input", slott="staging", settings=move),
+        *attempt("invalid_input", state="absent", slot=None, settings=move),
         *attempt("invalid_input", setings=move),
         *attempt("ok", connection_strings=json.dumps([{**STORAGE, "name": "Db"}]), allow_unresolved="A, B"),
         *attempt("ok", **BLANKS, settings=""),

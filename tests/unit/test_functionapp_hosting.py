@@ -10,6 +10,7 @@ from tests.support.function_apps import (
     MARKER,
     MODULE,
     MOVES,
+    OTHER,
     PLAIN,
     PRINCIPAL,
     SKIP,
@@ -39,6 +40,26 @@ def test_sticky_names_are_shared_with_the_slots_and_restart_nothing(make_cloud):
     cloud.ok(MODULE, **APP, settings=[{"name": "db"}], state="absent")
     assert site(cloud)["sticky"] == ["THEIRS"]
     cloud.fails(MODULE, "not_found", **APP, slot="missing", settings=[DB])
+
+
+@pytest.mark.parametrize(
+    ("app", "readers", "sticky", "told"),
+    [
+        ({}, [], None, f"{PRINCIPAL}, has no grant"),
+        ({"principal_id": ""}, [], None, "has no identity"),
+        ({"sticky": ["db"]}, [], False, "has no grant"),
+        ({"sticky": ["db"]}, [], None, None),
+        ({}, [], True, None),
+        ({}, [PRINCIPAL], None, None),
+    ],
+)
+def test_a_reference_that_a_swap_would_break_gets_a_warning(make_cloud, app, readers, sticky, told):
+    cloud = make_cloud(scenario(vault={"readers": readers}, slots={"staging": {"principal_id": OTHER}}, **app))
+    options = {**APP, "slot": "staging", "grant": True, "settings": [{**DB, "sticky": sticky}]}
+    for check in (True, False, False):
+        warnings = cloud.ok(MODULE, check=check, **options)["warnings"]
+        assert len(warnings) == bool(told)
+        assert all("A swap will move DB" in text and told in text and "sticky: true" in text for text in warnings)
 
 
 @pytest.mark.parametrize("switches", [[], SWITCHES], ids=["off", "on"])

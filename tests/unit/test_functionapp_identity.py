@@ -8,6 +8,7 @@ from tests.support.function_apps import (
     APP,
     DB,
     MODULE,
+    MOVES,
     OTHER,
     PRINCIPAL,
     SWITCHES,
@@ -23,18 +24,65 @@ HELD = {"DB": reference("db")}
 WAY_BACK = "LASTMILE_TMP1_IDENTITY"
 
 
+# A custom role, which reads no secret. Nothing shows that before the identity is tried.
+IN_DOUBT = {"roles": {OTHER: "cccccccc-0000-0000-0000-000000000003"}}
+
+
 def killed_once_switched(make_cloud):
     """Killed with the app down: the new identity is in use, and may read nothing."""
-    cloud = make_cloud(scenario(settings=HELD))
+    cloud = make_cloud(scenario(vault=IN_DOUBT, settings=HELD))
     with cloud.killed_after(3):
         cloud.run(MODULE, **APP, identity="other")
     assert not cloud.serves("orders.azurewebsites.net")
     return cloud
 
 
+@pytest.mark.parametrize("rbac", [True, False])
+@pytest.mark.parametrize("held", [{"settings": HELD}, {"settings": {}, "connection_strings": HELD}])
+@pytest.mark.parametrize("attached", [[], ["other"]])
+def test_an_identity_with_no_grant_is_refused_before_any_write(make_cloud, rbac, held, attached):
+    cloud = make_cloud(scenario(vault={"rbac": rbac}, identities=attached, **held))
+    for check in (True, False):
+        result = cloud.fails(MODULE, "reference_at_risk", check=check, **APP, identity="other")
+        assert ("DB would stop resolving" in result["msg"], result["changed"], cloud.writes) == (True, False, [])
+    assert cloud.ok(MODULE, **APP, identity="other", allow_unresolved=["db"])["changed"]
+
+
+def test_a_reference_that_is_to_be_replaced_is_in_use_under_the_new_identity_too(make_cloud):
+    cloud = make_cloud(scenario(settings=HELD))
+    cloud.ok("key_vault_access", vault="vault", principal_id=OTHER, secret_names=["sql"])
+    cloud.fails(MODULE, "reference_at_risk", **APP, identity="other", settings=[{**DB, "secret_name": "sql"}])
+    assert not cloud.writes
+
+
+def test_a_system_identity_that_is_yet_to_be_made_has_no_grant(make_cloud):
+    app = {"principal_id": "", "identities": ["other"], "reference_identity": "other"}
+    cloud = make_cloud(scenario(vault={"readers": [OTHER]}, settings=HELD, **app))
+    cloud.fails(MODULE, "reference_at_risk", **APP, identity="system")
+    assert not cloud.writes
+
+
+def test_an_identity_that_we_may_not_read_is_judged_once_it_is_attached(make_cloud):
+    cloud = make_cloud(scenario(settings=HELD))
+    cloud.fault(method="GET", path="userAssignedIdentities", status=403, times=-1)
+    with serving(cloud):
+        cloud.fails(MODULE, "reference_at_risk", **APP, identity="other")
+    assert (site(cloud)["reference_identity"], site(cloud)["settings"]) == ("SystemAssigned", HELD)
+
+
+def test_a_grant_by_policy_needs_consent_before_any_write(make_cloud):
+    cloud = make_cloud(scenario(vault={"rbac": False}))
+    options = {**APP, "identity": "other", "grant": True, "settings": MOVES}
+    for check in (True, False):
+        assert not cloud.fails(MODULE, "whole_vault_needed", check=check, **options)["changed"]
+        assert not cloud.writes
+    assert cloud.ok(MODULE, **options, whole_vault=True)["ready"]
+    assert not cloud.ok(MODULE, **options)["changed"]
+
+
 @pytest.mark.parametrize("switch", [None, *SWITCHES])
 def test_an_identity_that_breaks_references_is_put_back_until_it_is_granted(make_cloud, switch):
-    cloud = make_cloud(scenario([switch], settings=HELD))
+    cloud = make_cloud(scenario([switch], IN_DOUBT, settings=HELD))
     assert cloud.fails(MODULE, "access_denied", **APP, identity="other")["identity"] == "SystemAssigned"
     assert (site(cloud)["reference_identity"], site(cloud)["settings"]) == ("SystemAssigned", HELD)
     options = {**APP, "identity": "other", "grant": True}
@@ -53,7 +101,9 @@ def test_an_identity_that_breaks_references_is_put_back_until_it_is_granted(make
 
 @pytest.mark.parametrize("switch", [None, "app_status_map"])
 def test_references_in_connection_strings_are_guarded_and_granted_too(make_cloud, switch):
-    cloud = make_cloud(scenario([switch], settings={}, connection_strings={"Sql": reference("sql"), "Plain": "x"}))
+    cloud = make_cloud(
+        scenario([switch], IN_DOUBT, settings={}, connection_strings={"Sql": reference("sql"), "Plain": "x"})
+    )
     assert "connection string Sql" in cloud.fails(MODULE, "access_denied", **APP, identity="other")["msg"]
     with serving(cloud):
         cloud.ok(MODULE, **APP, identity="other", grant=True)

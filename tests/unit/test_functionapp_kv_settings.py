@@ -119,6 +119,42 @@ def test_bad_input_is_refused_before_any_request_and_is_not_echoed(make_cloud, s
     assert not cloud.requests
 
 
+@pytest.mark.parametrize("option", ["settings", "connection_strings", "app_settings"])
+@pytest.mark.parametrize(
+    "given",
+    [
+        [{"name": "A", "value": VALUE}],
+        [{**DB, "connection_string": {"value": [VALUE]}}],
+        [{"A": VALUE}],
+        {"A": VALUE},
+        [VALUE],
+        [f"postgres://user:{MARKER}@host"],
+        f"Server=tcp:host,1433;Password={MARKER}",
+        [{**DB, "type": VALUE}],
+        [{**DB, "sticky": VALUE}],
+        [{"reference": VALUE}],
+        [{"name": "A", "reference": VALUE}, {**DB, "unknown": True}],
+    ],
+)
+def test_a_value_that_ansible_itself_refuses_is_not_echoed(make_cloud, option, given):
+    result = make_cloud({}).run(MODULE, **APP, **{option: given})
+    assert result["failed"]
+    assert MARKER not in json.dumps(result)
+
+
+@pytest.mark.parametrize("switch", [None, "app_status_stale"])
+def test_a_grant_is_awaited_without_the_right_to_refresh(make_cloud, switch):
+    cloud = make_cloud(scenario([switch], {"readers": []}))
+    web = ["read", "config/read", "config/*/read", "config/list/action", "config/write"]
+    grants = ["Microsoft.KeyVault/vaults/read", "Microsoft.Authorization/roleAssignments/*"]
+    cloud.load({"azure_iam": {"grants": [{"actions": [*(f"Microsoft.Web/sites/{name}" for name in web), *grants]}]}})
+    start = cloud.clock.now
+    assert cloud.ok(MODULE, **APP, settings=[DB], grant=True)["ready"]
+    assert cloud.clock.now - start < 300
+    assert [entry["status"] for entry in cloud.requests if entry["path"].endswith("/refresh")] == [403]
+    assert site(cloud)["settings"] == {**PLAIN, "DB": reference("db")}
+
+
 @pytest.mark.parametrize("path", ["config/appsettings", "secrets/storage"])
 @pytest.mark.parametrize("status", [400, 500])
 @pytest.mark.parametrize("echo", [VALUE, MARKER, json.dumps(PLAIN)])

@@ -3,7 +3,6 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ansible_collections.lastmile.cloud.plugins.module_utils._azure.functions.api import Site
 from ansible_collections.lastmile.cloud.plugins.module_utils._azure.functions.edits import (
     edited,
     edited_connections,
@@ -11,6 +10,7 @@ from ansible_collections.lastmile.cloud.plugins.module_utils._azure.functions.ed
     shown,
     value_of,
 )
+from ansible_collections.lastmile.cloud.plugins.module_utils._azure.functions.model import Site
 from ansible_collections.lastmile.cloud.plugins.module_utils._azure.functions.options import Setting
 from ansible_collections.lastmile.cloud.plugins.module_utils._azure.functions.plan import Observed, plan_run
 from ansible_collections.lastmile.cloud.plugins.module_utils._azure.functions.references import parse_reference, spell

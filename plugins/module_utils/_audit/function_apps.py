@@ -6,7 +6,8 @@ from .._azure.arm import Arm
 from .._azure.functions.api import FunctionApp, function_apps
 from .._azure.functions.neighbours import check_grants
 from .._azure.functions.options import is_temporary
-from .._azure.functions.status import connection_statuses, plain_secrets, reference_statuses
+from .._azure.functions.plain_secrets import plain_secrets
+from .._azure.functions.status import connection_statuses, reference_statuses
 from .._wait import in_parallel
 from .inventory import CRITICAL, UNKNOWN, WARNING, Finding, Inventory
 

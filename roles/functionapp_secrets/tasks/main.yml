@@ -6,7 +6,7 @@
       lastmile.cloud.functionapp_kv_settings:
         resource_group: "{{ functionapp_secrets_resource_group }}"
         app: "{{ functionapp_secrets_app }}"
-        slot: "{{ functionapp_secrets_slot }}"
+        slot: "{{ functionapp_secrets_slot }}"  # as it is: the module refuses a null or blank one
         settings: >-
           {{ (functionapp_secrets_list.settings | from_yaml
               if functionapp_secrets_list.settings is string else functionapp_secrets_list.settings) or [] }}
@@ -17,6 +17,7 @@
         state: "{{ functionapp_secrets_state or 'present' }}"
         identity: "{{ functionapp_secrets_identity }}"
         grant: "{{ functionapp_secrets_grant or false }}"
+        whole_vault: "{{ functionapp_secrets_whole_vault or false }}"
         grant_wait: "{{ omit if functionapp_secrets_grant_wait in functionapp_secrets_blank else functionapp_secrets_grant_wait }}"
         refresh: "{{ functionapp_secrets_refresh or false }}"
         wait_timeout: "{{ omit if functionapp_secrets_wait_timeout in functionapp_secrets_blank else functionapp_secrets_wait_timeout }}"

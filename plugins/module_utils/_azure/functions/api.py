@@ -9,15 +9,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from urllib.parse import quote
 
 from ..._errors import BadInput, CloudError, Failure
-from ..._task import Json, Task
+from ..._task import Json
 from ..._wait import wait_for
 from ..arm import SEND_ONCE, Arm, dig, same_id, segment
-from .references import CONNECTIONS, SETTINGS, label_of, parse_reference
+from ..ids import ResourceId
+from .model import Site
+from .references import Kind, label_of, parse_reference
 
-SYSTEM = "SystemAssigned"
 APP_SPEC: Json = {
     "resource_group": {"type": "str", "required": True},
     "app": {"type": "str", "required": True},
@@ -27,52 +28,18 @@ APP_SPEC: Json = {
 _KIND = "Microsoft.Web/sites"
 _STICKY = "/config/slotConfigNames"
 _SITE_API = "2023-12-01"
+_IDENTITY_API = "2023-01-31"
 _STATUS_API = "2022-03-01"
 _STATUSES = "/config/configreferences"
 _SHORTEST_SECRET = 6
 _NO_RIGHT = ("AuthorizationFailed", "Forbidden")
 
 
-@dataclass(frozen=True)
-class Site:
-    wire: Json
-
-    @property
-    def flex(self) -> bool:
-        return same_id(dig(self.wire, "properties", "sku"), "FlexConsumption")
-
-    @property
-    def slotless(self) -> bool:
-        """On Flex Consumption or Container Apps, where `az` too never asks for sticky names."""
-        return self.flex or bool(dig(self.wire, "properties", "managedEnvironmentId"))
-
-    @property
-    def reference_identity(self) -> str:
-        """SYSTEM, or the id of the user-assigned identity that fetches every reference."""
-        given: str | None = dig(self.wire, "properties", "keyVaultReferenceIdentity")
-        return given if given and not same_id(given, SYSTEM) else SYSTEM
-
-    @property
-    def identities(self) -> dict[str, str | None]:
-        """The principal id of each attached identity, by SYSTEM or by id."""
-        block = self.wire.get("identity") or {}
-        found = {key: dig(entry, "principalId") for key, entry in (block.get("userAssignedIdentities") or {}).items()}
-        if SYSTEM.lower() in (block.get("type") or "").lower():
-            found[SYSTEM] = block.get("principalId")
-        return found
-
-    def has(self, identity: str) -> bool:
-        return any(same_id(key, identity) for key in self.identities)
-
-    def principal(self, identity: str) -> str | None:
-        return next((principal for key, principal in self.identities.items() if same_id(key, identity)), None)
-
-
 class FunctionApp:
-    """`kinds` are the lists that `settings` covers. `refetched` tells whether we made Azure fetch the references."""
+    """One app or slot. `kinds` are the lists that `settings` covers; `refetched` is set once we cause a new fetch."""
 
     def __init__(
-        self, arm: Arm, group: str, name: str, slot: str | None = None, kinds: Sequence[str] = (SETTINGS, CONNECTIONS)
+        self, arm: Arm, group: str, name: str, slot: str | None = None, kinds: Sequence[Kind] = tuple(Kind)
     ) -> None:
         if any("/" in part or not part.strip(".") for part in (group, name, slot or "production")):
             raise BadInput("resource_group, app and slot take names, such as prod and orders, not ids or paths.")
@@ -84,28 +51,36 @@ class FunctionApp:
         self.label = f"function app {name}" + (f" (slot {self.slot})" if self.slot else "")
         self.refetched = False
 
-    @classmethod
-    def of(cls, task: Task, kinds: Sequence[str] = (SETTINGS, CONNECTIONS)) -> FunctionApp:
-        return cls(Arm(task), task.params["resource_group"], task.params["app"], task.params["slot"], kinds)
+    def production(self) -> FunctionApp:
+        return FunctionApp(self.arm, self.group, self.name, None, self.kinds)
 
     def site(self) -> Site:
         return Site(self.arm.request(f"read {self.label}", "GET", self.id, _SITE_API).body)
 
+    def principal_of(self, identity: str) -> str | None:
+        """The principal id of a user-assigned identity, attached or not. None if Azure does not show it to us."""
+        try:
+            reply = self.arm.request(f"read the identity {identity}", "GET", quote(identity), _IDENTITY_API)
+        except CloudError:
+            return None
+        principal: str | None = dig(reply.body, "properties", "principalId")
+        return principal
+
     def patch(self, body: Json) -> bool:
-        """False if the change was only accepted."""
+        """Change the app's identities, which restarts it. False if the change was only accepted."""
         action, self.refetched = f"change the identity of {self.label}", True
         return self.arm.request(action, "PATCH", self.id, _SITE_API, body, **SEND_ONCE).status != 202
 
     def family(self) -> list[FunctionApp]:
         """The production app and all its slots."""
         slots = self.arm.request_list(f"list the slots of {self.name}", f"{self._production}/slots", _SITE_API)
-        names = [None, *(slot["name"].rpartition("/")[2] for slot in slots)]
+        names = [None, *(ResourceId.parse(slot["id"]).child for slot in slots)]
         return [FunctionApp(self.arm, self.group, self.name, slot, self.kinds) for slot in names]
 
-    def config(self, kind: str) -> Json:
+    def config(self, kind: Kind) -> Json:
         """One list as Azure has it, with every value in clear. This is a POST, and Reader may not make it."""
         action = f"list {self.describe(kind)}"
-        held = self.arm.request(action, "POST", f"{self.id}/config/{kind}/list", _SITE_API).body.get("properties")
+        held = self.arm.request(action, "POST", f"{self.id}/config/{kind.value}/list", _SITE_API).body.get("properties")
         if not isinstance(held, dict):  # written back, "no settings" would erase them all
             raise Failure("cloud_refused", f"Could not {action}: Azure's answer held no list. Run again.")
         return held
@@ -114,16 +89,16 @@ class FunctionApp:
         """Every value, by label."""
         return {label: text for kind in self.kinds for label, text in values_in(kind, self.config(kind)).items()}
 
-    def replace_config(self, kind: str, held: Json, timeout: float) -> None:
+    def replace_config(self, kind: Kind, held: Json, timeout: float) -> None:
         """Replaces the whole list, and restarts the app."""
-        what, url, self.refetched = self.describe(kind), f"{self.id}/config/{kind}", True
+        what, url, self.refetched = self.describe(kind), f"{self.id}/config/{kind.value}", True
         with hiding(values_in(kind, held).values()):
             reply = self.arm.request(f"write {what}", "PUT", url, _SITE_API, {"properties": held}, **SEND_ONCE)
         if reply.status == 202:  # how an app hosted on Container Apps says yes
             wait_for(lambda: self.config(kind) == held or None, f"the write to {what}", timeout)
 
-    def describe(self, kind: str) -> str:
-        return f"the {'settings' if kind == SETTINGS else 'connection strings'} of {self.label}"
+    def describe(self, kind: Kind) -> str:
+        return f"the {'settings' if kind is Kind.SETTINGS else 'connection strings'} of {self.label}"
 
     def sticky(self) -> Json:
         """The three lists of names that stay with their slot. They are kept on the production app."""
@@ -134,32 +109,42 @@ class FunctionApp:
         action = f"write the sticky names of {self.name}"
         self.arm.request(action, "PUT", self._production + _STICKY, _SITE_API, {"properties": lists}, **SEND_ONCE)
 
-    def reference_entries(self, kind: str) -> dict[str, Json]:
-        """Azure's word on each reference, by name. It comes in two shapes."""
+    def reference_entries(self, kind: Kind) -> dict[str, Json]:
+        """Azure's word on each reference, by name."""
         action = f"read the status of the references of {self.label}"
         try:
-            pages = [self.arm.request(action, "GET", f"{self.id}{_STATUSES}/{kind}", _STATUS_API).body]
+            pages = [self.arm.request(action, "GET", f"{self.id}{_STATUSES}/{kind.value}", _STATUS_API).body]
         except CloudError as error:
-            if error.status == 404 and kind == CONNECTIONS:
+            if error.status == 404 and kind is Kind.CONNECTIONS:
                 return {}
             raise
         while link := pages[-1].get("nextLink"):
             pages.append(self.arm.request(action, "GET", link).body)
-        entries = {item["name"]: item.get("properties") or {} for page in pages for item in page.get("value") or ()}
-        entries.update(dig(pages[0], "properties", "keyToReferenceStatuses") or {})
-        repeats = {f"APPSETTING_{name}" for name in entries}
-        return {name: entry for name, entry in entries.items() if name not in repeats}
+        return _entries_in(pages)
 
     def refresh(self) -> None:
         action, self.refetched = f"refresh the references of {self.label}", True
         self.arm.request(action, "POST", f"{self.id}{_STATUSES}/appsettings/refresh", _STATUS_API)
 
 
-def values_in(kind: str, held: Json) -> dict[str, str]:
+def _entries_in(pages: list[Json]) -> dict[str, Json]:
+    """The statuses come as a list, or as a map that has each a second time with a prefix."""
+    entries = {item["name"]: item.get("properties") or {} for page in pages for item in page.get("value") or ()}
+    entries.update(dig(pages[0], "properties", "keyToReferenceStatuses") or {})
+    repeats = {f"APPSETTING_{name}" for name in entries}
+    return {name: entry for name, entry in entries.items() if name not in repeats}
+
+
+def values_in(kind: Kind, held: Json) -> dict[str, str]:
     """The values of one list, by label."""
-    if kind == SETTINGS:
+    if kind is Kind.SETTINGS:
         return held
     return {label_of(kind, name): dig(entry, "value") or "" for name, entry in held.items()}
+
+
+def types_in(connections: Json) -> dict[str, str]:
+    """The types in the list of connection strings, by label."""
+    return {label_of(Kind.CONNECTIONS, name): entry["type"] for name, entry in connections.items()}
 
 
 def function_apps(arm: Arm, group: str) -> list[FunctionApp]:
@@ -184,12 +169,20 @@ def hiding(values: Iterable[str]) -> Iterator[None]:
     except Failure as error:
         if isinstance(error, CloudError) and error.code in _NO_RIGHT:  # it names a scope, and quotes no body
             raise
-        plain = [value for value in values if value and not parse_reference(value, "")]
-        parts = [part for value in plain for part in re.split(r"[;&\s\"]+", value)]
-        pieces = {*(" ".join(value.split()) for value in plain), *parts, *(part.partition("=")[2] for part in parts)}
         action, colon, answer = str(error).partition(": ")
-        for piece in sorted(pieces, key=len, reverse=True):
-            if len(piece) >= _SHORTEST_SECRET:
-                answer = answer.replace(piece, "********")
+        for piece in _secret_pieces(values):
+            answer = answer.replace(piece, "********")
         error.args = (action + colon + answer,)
         raise
+
+
+def _secret_pieces(values: Iterable[str]) -> list[str]:
+    """Each plain value, its `key=value` parts and their values, longest first."""
+    pieces: set[str] = set()
+    for value in values:
+        if not value or parse_reference(value, ""):
+            continue
+        pieces.add(" ".join(value.split()))
+        for part in re.split(r"[;&\s\"]+", value):
+            pieces.update((part, part.partition("=")[2]))
+    return sorted((piece for piece in pieces if len(piece) >= _SHORTEST_SECRET), key=len, reverse=True)

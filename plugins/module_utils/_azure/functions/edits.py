@@ -8,45 +8,30 @@ from ..._task import Json
 from ..arm import same_id
 from .options import CONTENT_SHARE, Setting
 from .references import (
-    CONNECTIONS,
-    SETTINGS,
-    is_plain,
+    Kind,
     kind_of,
-    label_of,
     looks_like_reference,
     name_of,
     parse_reference,
     spell,
 )
-from .status import ReferenceStatus
+from .status import ReferenceStatus, Status
 
 Edits = dict[str, "str | None"]  # by label; None removes it
 
-STORAGE = "AzureWebJobsStorage"
 CONTENT_CONNECTION = "WEBSITE_CONTENTAZUREFILECONNECTIONSTRING"
 SKIP_CHECK = "WEBSITE_SKIP_CONTENTSHARE_VALIDATION"
 
-_UNUSED_ON_FLEX = (
-    CONTENT_CONNECTION,
-    CONTENT_SHARE,
-    SKIP_CHECK,
-    "WEBSITE_CONTENTOVERVNET",
-    "WEBSITE_RUN_FROM_PACKAGE",
-    "WEBSITE_VNET_ROUTE_ALL",
-    "FUNCTIONS_WORKER_RUNTIME",
-    "FUNCTIONS_EXTENSION_VERSION",
-)
-_STICKY_LISTS = {SETTINGS: "appSettingNames", CONNECTIONS: "connectionStringNames"}
-_IDENTITY_STORAGE = tuple(f"{STORAGE}__{part}" for part in ("accountName", "blobServiceUri", "queueServiceUri"))
+_STICKY_LISTS = {Kind.SETTINGS: "appSettingNames", Kind.CONNECTIONS: "connectionStringNames"}
 
 
 def value_of(settings: Mapping[str, str], name: str) -> str | None:
-    """Azure ignores the letter case of a name."""
+    """The value of a setting, or None if there is none. Azure ignores the letter case of a name."""
     return next((value or "" for key, value in settings.items() if key.lower() == name.lower()), None)
 
 
 def edited(settings: Mapping[str, str], edits: Mapping[str, str | None]) -> dict[str, str]:
-    """A name that is there keeps its spelling and its place."""
+    """`settings` after `edits`. A name that is there keeps its spelling and its place."""
     spelling = {name.lower(): name for name in settings}
     result = dict(settings)
     for name, value in edits.items():
@@ -80,69 +65,60 @@ def plan_references(
     suffix: str,
     flex: bool,
 ) -> Edits:
-    """Another spelling of the same secret is left, unless it is an undocumented one that Azure does not resolve."""
+    """The edits that make each wanted setting refer to its secret."""
     edits: Edits = {}
     for setting in wanted:
-        value = value_of(settings, setting.name)
-        held = parse_reference(value, suffix)
-        if held is None or held != setting.secret:
+        if _must_be_written(setting, value_of(settings, setting.name), statuses, suffix):
             edits[setting.name] = setting.text
-        elif statuses is not None and value not in (spell(held), spell(held, by_name=True)):
-            status = statuses.get(setting.name.lower())
-            if not status or not (status.resolved or status.status == "Initialized"):
-                edits[setting.name] = setting.text
-    share_changes = {CONTENT_CONNECTION, CONTENT_SHARE} & {name.upper() for name in edits}
-    if share_changes and not flex and value_of(settings, SKIP_CHECK) != "1":
+    if touches_content_share(edits) and not flex and value_of(settings, SKIP_CHECK) != "1":
         edits[SKIP_CHECK] = "1"
     return edits
 
 
+def _must_be_written(
+    setting: Setting, value: str | None, statuses: Mapping[str, ReferenceStatus] | None, suffix: str
+) -> bool:
+    """Another spelling of the same secret is left, unless it is an undocumented one that Azure does not resolve."""
+    held = parse_reference(value, suffix)
+    if held is None or held != setting.secret:
+        return True
+    is_documented = value in (spell(held), spell(held, by_name=True))
+    if is_documented or statuses is None:
+        return False
+    status = statuses.get(setting.name.lower())
+    return status is None or status.status not in (Status.RESOLVED, Status.INITIALIZED)
+
+
+def touches_content_share(labels: Iterable[str]) -> bool:
+    """Whether a write of these settings makes Azure check the app's file share."""
+    return any(label.upper() in (CONTENT_CONNECTION, CONTENT_SHARE) for label in labels)
+
+
 def plan_sticky(lists: Json, wishes: Mapping[str, bool]) -> Json | None:
-    """All three lists, since the write replaces them; None when they are right."""
-    held = sticky_labels(lists)
-    unwanted = {name.lower() for name, sticky in wishes.items() if not sticky}
-    kept = [name for name in held if name.lower() not in unwanted]
-    added = [name for name, sticky in wishes.items() if sticky and name.lower() not in map(str.lower, held)]
-    changed = {kind_of(label) for label in {*held} ^ {*kept, *added}}
-    new = {_STICKY_LISTS[kind]: [name_of(each) for each in kept + added if kind_of(each) == kind] for kind in changed}
-    return {**lists, **new} if new else None
+    """Azure's lists of sticky names after `wishes`; None when they are right. The write replaces all three."""
+    after = dict(lists)
+    for label, sticky in wishes.items():
+        if sticky == is_sticky(after, label):
+            continue
+        key, name = _STICKY_LISTS[kind_of(label)], name_of(label)
+        others = [held for held in after.get(key) or () if held.lower() != name.lower()]
+        after[key] = [*others, name] if sticky else others
+    return None if after == lists else after
 
 
-def sticky_labels(lists: Json) -> list[str]:
-    return [label_of(kind, name) for kind, key in _STICKY_LISTS.items() for name in lists.get(key) or ()]
+def is_sticky(lists: Json, label: str) -> bool:
+    names = lists.get(_STICKY_LISTS[kind_of(label)]) or ()
+    return name_of(label).lower() in map(str.lower, names)
 
 
 def shown(settings: Mapping[str, str], names: Iterable[str], suffix: str) -> dict[str, str]:
     """The named settings, for a diff. Nothing but a well-formed reference is shown as it is."""
     values = {name: value for name in names if (value := value_of(settings, name)) is not None}
     return {
-        name: value if parse_reference(value, suffix) or (name, value) == (SKIP_CHECK, "1") else _kind(value)
+        name: value if parse_reference(value, suffix) or (name, value) == (SKIP_CHECK, "1") else _placeholder(value)
         for name, value in values.items()
     }
 
 
-def _kind(value: str) -> str:
+def _placeholder(value: str) -> str:
     return "(a malformed reference, not shown)" if looks_like_reference(value) else "(a value, not shown)"
-
-
-def cautions(names: Sequence[str], settings: Mapping[str, str], edits: Edits, flex: bool) -> list[str]:
-    """What the user should know about the settings named, once `edits` are made."""
-    after, named, notes = edited(settings, edits), {name.upper() for name in names}, []
-    if not flex and {CONTENT_CONNECTION, CONTENT_SHARE} & {name.upper() for name in edits}:
-        notes.append(
-            f"Azure can't check the content share through a reference, so {SKIP_CHECK} is 1. Azure then neither checks "
-            "nor creates the share: if it is missing, or the secret is for another account, the app answers only 500."
-        )
-        if not value_of(after, CONTENT_SHARE):
-            notes.append(f"{CONTENT_SHARE} is not set, so Azure assumes a share with a default name. It must exist.")
-        if is_plain(value_of(after, CONTENT_CONNECTION) or ""):
-            notes.append(f"{CONTENT_CONNECTION} still holds a plain value.")
-    rivals = [name for name in _IDENTITY_STORAGE if value_of(after, name)]
-    if rivals and value_of(after, STORAGE) and any(name.startswith(STORAGE.upper()) for name in named):
-        notes.append(
-            f"{STORAGE} is set beside {rivals[0]}. A connection string there, even as a reference, overrides "
-            "identity-based storage. Keep one of the two."
-        )
-    if flex and (unused := [name for name in _UNUSED_ON_FLEX if name in named]):
-        notes.append(f"A Flex Consumption app has no use for {', '.join(unused)}, and Azure may refuse them.")
-    return notes

@@ -11,8 +11,9 @@ from ..._errors import BadInput
 from ..._task import Json, Task
 from ..._wait import converge, wait_for
 from ..arm import same_id
-from .api import SYSTEM, FunctionApp, Site
+from .api import FunctionApp
 from .edits import value_of
+from .model import SYSTEM, Site
 from .options import TEMPORARY_PREFIX
 
 WAY_BACK = f"{TEMPORARY_PREFIX}IDENTITY"
@@ -35,12 +36,12 @@ class WayBack:
 
     @classmethod
     def find(cls, site: Site, settings: Mapping[str, str]) -> WayBack | None:
-        """None also when it leads nowhere: going back to a detached identity would break every reference."""
+        """The one in `settings`, unless it leads nowhere: going back to a detached identity would break them all."""
         try:
             found = cls(**json.loads(value_of(settings, WAY_BACK) or ""))
         except (ValueError, TypeError):
             return None
-        return found if same_id(found.site, site.wire["id"]) and site.has(found.identity) else None
+        return found if same_id(found.site, site.id) and site.has(found.identity) else None
 
 
 def identity_id(given: str, app: FunctionApp) -> str:
@@ -61,12 +62,7 @@ def attach(task: Task, app: FunctionApp, identity: str) -> str:
     """Add `identity` to those that the app has, and return its principal id."""
 
     def plan(site: Site) -> Json | None:
-        if site.has(identity):
-            return None
-        every = [*site.identities, identity]
-        users: Json = {key: {} for key in every if key != SYSTEM}
-        kinds = ", ".join(kind for kind, used in ((SYSTEM, SYSTEM in every), ("UserAssigned", users)) if used)
-        return {"identity": {"type": kinds, **({"userAssignedIdentities": users} if users else {})}}
+        return None if site.has(identity) else site.attaching(identity)
 
     site = _patch(task, app, f"the identities of {app.label}", plan)
     what = f"the new identity of {app.label}"

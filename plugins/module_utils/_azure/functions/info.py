@@ -2,29 +2,42 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from ..._errors import CloudError
 from ..._task import Task
+from ..arm import Arm
 from .api import FunctionApp
-from .edits import sticky_labels
+from .edits import is_sticky
 from .options import is_temporary
-from .status import connection_statuses, plain_secrets, reference_statuses
+from .plain_secrets import plain_secrets
+from .status import connection_statuses, reference_statuses
+
+
+@dataclass(frozen=True)
+class Options:
+    resource_group: str
+    app: str
+    slot: str | None = None
+    read_values: bool = False
 
 
 def report(task: Task) -> None:
-    app = FunctionApp.of(task)
+    options = task.options(Options)
+    app = FunctionApp(Arm(task), options.resource_group, options.app, options.slot)
     site = app.site()
-    settings = app.settings() if task.params["read_values"] else None
+    settings = app.settings() if options.read_values else None
     statuses = [status for status in reference_statuses(app, settings) if not is_temporary(status.label)]
     try:
         statuses += connection_statuses(app, settings)
     except CloudError as error:
         task.warn(f"The connection strings were left out. {error}")
-    sticky = {label.lower() for label in sticky_labels({} if site.slotless else app.sticky())}
+    sticky = {} if site.slotless else app.sticky()
     task.result.update(
-        references=[{**status.result(), "sticky": status.label.lower() in sticky} for status in statuses],
+        references=[{**status.result(), "sticky": is_sticky(sticky, status.label)} for status in statuses],
         unresolved=[status.label for status in statuses if not status.resolved],
         identity=site.reference_identity,
-        principal_id=site.principal(site.reference_identity),
+        principal_id=site.reference_principal,
     )
     if settings is not None:
         task.result["plain_secrets"] = plain_secrets(settings)

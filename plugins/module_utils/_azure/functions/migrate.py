@@ -31,7 +31,7 @@ class Move:
 
 
 def plan_moves(wanted: Sequence[Setting], settings: Mapping[str, str]) -> list[Move]:
-    """A setting that is absent, empty or already a Key Vault reference has nothing to move."""
+    """The values to copy. A setting that is absent, empty or already a Key Vault reference has none."""
     moves: list[Move] = []
     for setting in wanted:
         value = value_of(settings, setting.name)
@@ -39,18 +39,31 @@ def plan_moves(wanted: Sequence[Setting], settings: Mapping[str, str]) -> list[M
             continue
         if not is_plain(value):
             raise Failure("nothing_to_migrate", f"{setting.name} refers to App Configuration; it has no value to move.")
-        if rival := next((move for move in moves if move.secret == setting.secret and move.value != value), None):
+        rivals = [move for move in moves if move.secret == setting.secret and move.value != value]
+        if rivals:
             raise Failure(
                 "secret_conflict",
-                f"{rival.name} and {setting.name} hold different values, so they can't share the secret "
+                f"{rivals[0].name} and {setting.name} hold different values, so they can't share the secret "
                 f"{setting.secret.name}. Give each a secret of its own.",
             )
         moves.append(Move(setting.name, setting.secret, value))
     return moves
 
 
-class Vaults:
-    """The vaults' data plane, as the caller."""
+def refuse_changed_values(moves: Sequence[Move], settings: Mapping[str, str]) -> None:
+    """Fail if a setting has another plain value than the one that was stored, which the swap would lose."""
+    for move in moves:
+        value = value_of(settings, move.name)
+        if value and value != move.value and not looks_like_reference(value):
+            raise Failure(
+                "secret_conflict",
+                f"{move.name} got a new value after its old one was stored in {move.secret.url}. "
+                "Put the new value in the secret, then run again.",
+            )
+
+
+class SecretStore:
+    """Reads and writes the values of secrets, as the caller and not as the app."""
 
     def __init__(self, task: Task, arm: Arm) -> None:
         self._task, self._arm = task, arm
@@ -59,16 +72,16 @@ class Vaults:
     def missing(self, moves: Sequence[Move]) -> list[Move]:
         """The moves still to make, one for each secret. Fails if any secret holds something else."""
         held = {secret: self._read(secret) for secret in dict.fromkeys(move.secret for move in moves)}
-        self._task.fail_on({m.secret.url: _conflict(m) for m in moves if held[m.secret] not in (None, m.value)})
+        conflicts = [move for move in moves if held[move.secret] not in (None, move.value)]
+        self._task.fail_on({move.secret.url: _conflict(move) for move in conflicts})
         return list({move.secret: move for move in moves if held[move.secret] is None}.values())
 
     def require(self, wanted: Sequence[Setting], settings: Mapping[str, str], moves: Sequence[Move]) -> None:
         """Fail for a setting that has no value to move, if its secret is known not to be there already."""
         stored = {move.secret for move in moves}
-        empty = [each for each in wanted if each.migrate and not value_of(settings, each.name)]
-        self._task.fail_on(
-            {each.name: _nothing(each) for each in empty if each.secret not in stored and self._absent(each.secret)}
-        )
+        empty = [setting for setting in wanted if setting.migrate and not value_of(settings, setting.name)]
+        unfilled = [setting for setting in empty if setting.secret not in stored]
+        self._task.fail_on({setting.name: _nothing(setting) for setting in unfilled if self._absent(setting.secret)})
 
     def store(self, move: Move) -> None:
         what = f"the secret {move.secret.url}"

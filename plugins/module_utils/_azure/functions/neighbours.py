@@ -2,106 +2,131 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from ..._errors import CloudError, Failure
-from ..._names import split_list
 from ..._problems import Problem, by_cause, name_list
 from ..._task import Task
 from ..._wait import polls
-from ..vault_access import by_vault, missing_grants, open_vault
-from .api import FunctionApp, Site
+from .api import FunctionApp
+from .forecast import Forecast, Secrets, Vaults
+from .model import Site
 from .options import is_temporary
-from .references import CONNECTIONS, SETTINGS
+from .references import Kind, is_among
 from .status import ReferenceStatus, read_statuses
 
 _OLD_STATUS_STAYS = 15  # seconds for which a list that has not changed may be from before the write
 _NO_ANSWER = ("no_verdict", "timeout", "cloud_unavailable", "bad_credentials")
 
 
-@dataclass
+@contextmanager
+def sparing_references(task: Task, app: FunctionApp) -> Iterator[None]:
+    """Wrap a write that may restart the app, such as appservice_cors's. Enter it only when a write is due.
+
+    It fails with reference_at_risk before the block if a restart would take a Key Vault reference down, and with
+    reference_broken after it if one did go down. In check mode it only looks before. What it may not read is a warning.
+    """
+    neighbours = Neighbours(task, app, Vaults(app.arm))
+    refuse(cached_only(neighbours.forecast(neighbours.others)), "Nothing was changed.")
+    app.refetched = not task.check_mode
+    with neighbours.watching():
+        yield
+
+
+@dataclass(frozen=True)
 class Grants:
-    missing: dict[str, Problem] = field(default_factory=dict)  # by label: the identity surely has none
-    unknown: dict[str, str] = field(default_factory=dict)  # by label: why we can't tell
+    missing: dict[str, Problem]  # by label
 
 
-def check_grants(app: FunctionApp, statuses: Iterable[ReferenceStatus], site: Site | None = None) -> Grants:
-    """Which of the references that resolve now would be denied at their next fetch. Only GETs."""
-    secrets = {each.label: each.secret for each in statuses if each.resolved and each.secret}
-    secrets = {label: secret for label, secret in secrets.items() if not is_temporary(label)}
-    grants = Grants()
-    site = site or (app.site() if secrets else None)
-    if not site or not (principal := site.principal(site.reference_identity)):
-        return grants
-    for vault, names in by_vault(secrets.values()).items():
-        held = {label: secret for label, secret in secrets.items() if secret.vault.lower() == vault}
-        try:
-            lacking = missing_grants(app.arm, open_vault(app.arm, vault), principal, names)
-        except Failure as error:
-            grants.unknown |= dict.fromkeys(held, str(error))
-            continue
-        for label, secret in held.items():
-            if doubt := lacking.get(secret.name):
-                grants.unknown[label] = doubt
-            elif secret.name in lacking:
-                grants.missing[label] = Problem(
-                    "reference_at_risk",
-                    f"{label} resolves only from Azure's cache: the app's identity has no grant on {secret.url}. "
-                    "It will fail at the next write to the app, or within a day.",
-                    f"Let {principal} read the secret with key_vault_access, and allow ten minutes for that to act.",
-                )
-    return grants
+def check_grants(app: FunctionApp, statuses: Iterable[ReferenceStatus]) -> Grants:
+    """Which of the references that resolve now would surely be denied at their next fetch. Only GETs."""
+    secrets = _resolved_secrets(statuses)
+    site = app.site() if secrets else None
+    if site is None or site.reference_principal is None:
+        return Grants({})
+    return Grants(cached_only(Vaults(app.arm).forecast_grants(secrets, site.reference_principal, site.principals)))
+
+
+def cached_only(forecast: Forecast) -> dict[str, Problem]:
+    """The problem of each reference that resolves today, and that `forecast` says will not at its next fetch."""
+    problems = {}
+    for label, cause in forecast.failing.items():
+        found = f"{label} resolves only from Azure's cache: {cause}. It will fail at the next write, or within a day."
+        if label in forecast.unusable:
+            cure = "Enable or recover the secret, or point the setting at another."
+        else:
+            cure = f"Let {forecast.principal} read it with key_vault_access, and allow ten minutes for that to act."
+        problems[label] = Problem("reference_at_risk", found, cure)
+    return problems
+
+
+def refuse(
+    risks: Mapping[str, Problem],
+    advice: str = "Nothing was changed. To write all the same, list them in allow_unresolved.",
+) -> None:
+    """Fail, if a write would take any reference down."""
+    if risks:
+        raise Failure("reference_at_risk", f"{by_cause(risks, 1800)}\n{advice}".strip())
 
 
 class Neighbours:
     """Looks at an app's references before a run's first write, and after its last."""
 
-    def __init__(self, task: Task, app: FunctionApp, site: Site | None, named: Collection[str]) -> None:
-        """`named` has the labels that the run replaces or removes."""
-        self._task, self._app, self._site = task, app, site
-        self._named = {label.lower() for label in named}
-        self._allowed = allowed_names(task)
-        self._kinds = [SETTINGS, CONNECTIONS]
+    def __init__(
+        self,
+        task: Task,
+        app: FunctionApp,
+        vaults: Vaults,
+        site: Site | None = None,
+        named: Collection[str] = (),
+        allowed: Collection[str] = (),
+    ) -> None:
+        """`named` has the labels that the run replaces or removes, and `allowed` the names that may stop resolving."""
+        self._task, self._app, self._vaults, self._site = task, app, vaults, site
+        self._kinds = list(Kind)
         self._before = self._read()
-        self._watched = [each for each in self._before.values() if self._matters(each)]
-        self._others = [each for each in self._watched if each.label.lower() not in self._named]
+        real = [status for status in self._before.values() if not is_temporary(status.label)]
+        watched = [status for status in real if not is_among(status.label, allowed)]
+        keys = {label.lower() for label in named}
+        self.named = [status for status in watched if status.label.lower() in keys]
+        self.others = [status for status in watched if status.label.lower() not in keys]
+        if down := [status.label for status in self.others if status.failed]:
+            task.warn(f"Already unresolved on {app.label}: {name_list(down)}. functionapp_kv_info says why.")
 
-    def refuse_risk(self, granting: Collection[str] = ()) -> bool:
-        """Fail if a write would take a reference down. True if one lacks a grant that is among `granting`."""
-        task = self._task
-        if broken := [each.label for each in self._others if not each.resolved and not each.pending]:
-            task.warn(f"Already unresolved on {self._app.label}: {name_list(broken)}. functionapp_kv_info says why.")
-        grants = check_grants(self._app, self._others, self._site)
-        for doubt in dict.fromkeys(grants.unknown.values()):
-            labels = name_list(label for label, why in grants.unknown.items() if why == doubt)
-            task.warn(f"Azure will fetch {labels} again, and it is not known whether the app still may. {doubt}")
-        coming = {label.lower() for label in granting}
-        if risks := {label: risk for label, risk in grants.missing.items() if label.lower() not in coming}:
-            advice = "Nothing was changed. To write all the same, list them in allow_unresolved."
-            raise Failure("reference_at_risk", f"{by_cause(risks, 1800)}\n{advice}")
-        return bool(grants.missing)
+    def forecast(self, statuses: Iterable[ReferenceStatus]) -> Forecast:
+        """What the next fetch will do to those of `statuses` that resolve. Warns of what can't be told."""
+        secrets = _resolved_secrets(statuses)
+        if not secrets:
+            return Forecast()
+        site = self._site or self._app.site()
+        if site.reference_principal is None:
+            return Forecast()
+        forecast = self._vaults.forecast(secrets, site.reference_principal, site.principals)
+        for labels, doubt in forecast.doubted():
+            self._task.warn(f"Azure will fetch {labels} again, and it is not known whether the app still may. {doubt}")
+        return forecast
 
     @contextmanager
     def watching(self) -> Iterator[None]:
         """Fail after the block, naming each reference that its writes took down."""
         try:
             yield
-        except Failure as error:  # the references that were to be replaced are still in use
-            if error.reason in _NO_ANSWER or not (broken := self._broken(self._watched)):
+        except Failure as error:
+            if error.reason in _NO_ANSWER:  # waiting for Azure a second time would tell no more
+                raise
+            broken = self._broken([*self.named, *self.others])  # those that were to be replaced are still in use
+            if not broken:
                 raise
             raise Failure(error.reason, f"{by_cause(broken, 800)}\n{error}") from None
-        if broken := self._broken(self._others):
+        if broken := self._broken(self.others):
             self._task.result["ready"] = False
             advice = "The change itself was made. Once the cause is cured, refresh: true makes Azure try again."
             raise Failure("reference_broken", f"{by_cause(broken, 1800)}\n{advice}")
 
-    def _matters(self, status: ReferenceStatus) -> bool:
-        label = status.label.lower()
-        return not (is_temporary(label) or {label, status.name.lower()} & self._allowed)
-
     def _read(self) -> dict[str, ReferenceStatus]:
+        """The statuses, by lower-case label. A list that we may not read is not asked for again."""
         statuses: dict[str, ReferenceStatus] = {}
         for kind in list(self._kinds):
             try:
@@ -112,38 +137,32 @@ class Neighbours:
         return statuses
 
     def _broken(self, watched: Iterable[ReferenceStatus]) -> dict[str, Problem]:
-        working = [each.label.lower() for each in watched if each.resolved]
+        """Those of `watched` that resolved before the run's writes, and fail after them."""
+        working = [status.label.lower() for status in watched if status.resolved]
         if not working or not self._app.refetched:
             return {}
-        fresh, now = False, self._before
+        answers = self._await_answers(working)
+        if unanswered := [self._before[key].label for key in working if key not in answers]:
+            self._task.warn(f"Azure has not said whether these still resolve: {name_list(unanswered)}.")
+        down = [status for status in answers.values() if status.failed]
+        return {status.label: status.problem().reworded(before="Down since this run's write:") for status in down}
+
+    def _await_answers(self, keys: list[str]) -> dict[str, ReferenceStatus]:
+        """Azure's verdict since the write on each of `keys`. One that has none by the deadline is left out."""
+        listed: dict[str, ReferenceStatus] = {}
+        has_changed = False
         for elapsed in polls(self._task.timeout()):
-            now = self._read()
-            fresh = fresh or now != self._before or elapsed >= _OLD_STATUS_STAYS
+            statuses = self._read()
+            listed = {key: statuses[key] for key in keys if key in statuses}
+            has_changed = has_changed or statuses != self._before
             # One that is not listed may be yet to show, or may have been removed meanwhile.
-            unlisted = elapsed < _OLD_STATUS_STAYS and not now.keys() >= {*working}
-            if fresh and not unlisted and not any(now[key].pending for key in working if key in now):
+            is_complete = len(listed) == len(keys)
+            is_current = (has_changed and is_complete) or elapsed >= _OLD_STATUS_STAYS
+            if is_current and not any(status.pending for status in listed.values()):
                 break
-        if unsure := [self._before[key].label for key in working if key not in now or now[key].pending]:
-            self._task.warn(f"Azure has not said whether these still resolve: {name_list(unsure)}.")
-        down = [now[key] for key in working if key in now and not now[key].resolved and not now[key].pending]
-        return {each.label: each.problem().reworded(before="Down since this run's write:") for each in down}
+        return {key: status for key, status in listed.items() if not status.pending}
 
 
-@contextmanager
-def sparing_references(task: Task, app: FunctionApp) -> Iterator[None]:
-    """Wrap a write that may restart the app, such as appservice_cors's. Enter it only when a write is due.
-
-    It fails with reference_at_risk before the block if a restart would take a Key Vault reference down, and with
-    reference_broken after it if one did go down. In check mode it only looks before. It needs no further right.
-    """
-    neighbours = Neighbours(task, app, None, ())
-    neighbours.refuse_risk()
-    app.refetched = not task.check_mode
-    with neighbours.watching():
-        yield
-
-
-def allowed_names(task: Task) -> set[str]:
-    """In lower case. An entry may be one name with spaces in it, or several names."""
-    given = [entry for entry in task.params.get("allow_unresolved", ()) if entry]
-    return {name.strip().lower() for name in (*given, *split_list(given))}
+def _resolved_secrets(statuses: Iterable[ReferenceStatus]) -> Secrets:
+    working = [status for status in statuses if status.resolved and not is_temporary(status.label)]
+    return {status.label: status.secret for status in working if status.secret}

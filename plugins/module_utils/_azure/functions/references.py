@@ -3,28 +3,40 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
+from enum import Enum
 
 from ..auth import CLOUDS
 from ..vault_urls import SECRET_NAME, VAULT_NAME, VERSION, SecretUrl, parse_secret_url
 
-# The two lists of an app that may hold references, as Azure's URLs name them.
-SETTINGS, CONNECTIONS = "appsettings", "connectionstrings"
-# Both are planned as one mapping, by label: a setting's name, or this and a connection string's name.
+# Both lists are planned as one mapping, by label: a setting's name, or this and a connection string's name.
 CONNECTION_LABEL = "connection string "
 
 _REFERENCE = re.compile(r"\s*@Microsoft\.KeyVault\s*\((.*)\)\s*", re.IGNORECASE | re.DOTALL)
 
 
-def label_of(kind: str, name: str) -> str:
-    return CONNECTION_LABEL + name if kind == CONNECTIONS else name
+class Kind(Enum):
+    """The two lists of an app that may hold references, as Azure's URLs name them."""
+
+    SETTINGS = "appsettings"
+    CONNECTIONS = "connectionstrings"
 
 
-def kind_of(label: str) -> str:
-    return CONNECTIONS if label.startswith(CONNECTION_LABEL) else SETTINGS
+def label_of(kind: Kind, name: str) -> str:
+    return CONNECTION_LABEL + name if kind is Kind.CONNECTIONS else name
+
+
+def kind_of(label: str) -> Kind:
+    return Kind.CONNECTIONS if label.startswith(CONNECTION_LABEL) else Kind.SETTINGS
 
 
 def name_of(label: str) -> str:
     return label.removeprefix(CONNECTION_LABEL)
+
+
+def is_among(label: str, names: Collection[str]) -> bool:
+    """Whether a user's lower-case `names` have this setting. A connection string may be there by its bare name."""
+    return label.lower() in names or name_of(label).lower() in names
 
 
 def looks_like_reference(value: str) -> bool:
@@ -63,7 +75,7 @@ def parse_reference(value: str | None, suffix: str) -> SecretUrl | None:
 
 
 def spell(secret: SecretUrl, by_name: bool = False) -> str:
-    """Outside the public cloud always by URL: which suffix Azure gives a bare name there is not documented."""
+    """The reference to `secret`. Outside the public cloud it is always a URL: a bare name's suffix is undocumented."""
     if by_name and secret.suffix.lower() == CLOUDS[0].vault_suffix:
         version = f";SecretVersion={secret.version.lower()}" if secret.version else ""
         return f"@Microsoft.KeyVault(VaultName={secret.vault};SecretName={secret.name}{version})"

@@ -26,6 +26,16 @@ def enabled_secrets(arm: Arm, vault: Vault) -> dict[str, bool]:
     return {item["name"].lower(): dig(item, "properties", "attributes", "enabled") is not False for item in listed}
 
 
+def secret_exists(arm: Arm, vault: Vault, name: str) -> bool:
+    try:
+        arm.request(f"look for {name} in {vault.name}", "GET", f"{vault.id}/secrets/{name}", VAULT_API)
+    except CloudError as error:
+        if error.status == 404:
+            return False
+        raise
+    return True
+
+
 def own_assignments(arm: Arm, vault: Vault, principal: str) -> list[Assignment]:
     """Those made to the principal itself: at, above and below the vault."""
     listed = _assignments(arm, vault, f"principalId eq '{principal}'")
