@@ -38,7 +38,7 @@ argument_specs:
       functionapp_secrets_allow_unresolved:
         description:
           - The names of other references that may stop resolving, as a list or as text.
-          - For any other, the role refuses to write while it has lost its grant, and fails if it stops resolving.
+          - For any other, the role refuses to write while it has lost its grant or its secret, and fails if it stops resolving.
         type: raw
         default: []
         version_added: 1.1.0
@@ -56,6 +56,11 @@ argument_specs:
         description: Whether to let the resource's identity read the secrets.
         type: raw
         default: false
+      functionapp_secrets_whole_vault:
+        description: Whether a grant may open every secret of a vault that uses access policies, which can't name single ones.
+        type: raw
+        default: false
+        version_added: 2.0.0
       functionapp_secrets_grant_wait:
         description: The seconds that a new grant may take to act. By default 600 when the role grants.
         type: raw

@@ -287,11 +287,20 @@ class FunctionApps(ArmService):
                 raise _error(400, "BadRequest", f"AppSetting with name '{name}' is not allowed.", "04072")
             new[name.lower()] = value
         if site.plan == "flex":
-            refused = [_CONNECTION, _SHARE] * self.world.switches["flex_refuses_content_share"]
-            if bad := new.keys() & {"functions_worker_runtime", *refused}:
-                message = f"The following app setting ({min(bad).upper()}) for Flex Consumption sites is invalid."
-                raise _error(400, "BadRequest", message, "51021")
-            return
+            self._check_flex_names(new)
+        else:
+            self._check_content_share(site, new)
+
+    def _check_flex_names(self, new: dict[str, str]) -> None:
+        refused = {"functions_worker_runtime"}
+        if self.world.switches["flex_refuses_content_share"]:
+            refused |= {_CONNECTION, _SHARE}
+        if bad := new.keys() & refused:
+            message = f"The following app setting ({min(bad).upper()}) for Flex Consumption sites is invalid."
+            raise _error(400, "BadRequest", message, "51021")
+
+    def _check_content_share(self, site: FunctionSite, new: dict[str, str]) -> None:
+        """`new` has the settings by lower-case name."""
         old = {name.lower(): value for name, value in site.settings.items()}
         changed = any(new.get(name) != old.get(name) for name in (_CONNECTION, _SHARE))
         result = resolve(self.world, new.get(_CONNECTION, ""), site.principal())

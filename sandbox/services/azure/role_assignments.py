@@ -7,10 +7,29 @@ import re
 from ...web import Request, Response, route
 from .arm import ArmService, arm_error, page
 from .identities import Identities
-from .key_vault import ASSIGNMENTS, VAULT, KeyVault
+from .key_vault import ASSIGNMENTS, VAULT, KeyVault, Vault
 
 _SCOPE = VAULT + "(?:/secrets/{secret})?" + ASSIGNMENTS
 _GUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+
+
+def _check_ids(guid: str, principal: str, role: str) -> None:
+    if not _GUID.fullmatch(guid):
+        raise arm_error(400, "InvalidRoleAssignmentId", f"The role assignment ID '{guid}' is not valid.")
+    if not _GUID.fullmatch(principal):
+        raise arm_error(400, "InvalidPrincipalId", "A valid principal ID must be provided for role assignment.")
+    if "/providers/Microsoft.Authorization/roleDefinitions/" not in role:
+        raise arm_error(400, "InvalidRoleDefinitionId", f"The role definition ID '{role}' is not valid.")
+
+
+def _twin(vault: Vault, principal: str, scope: str, role: str) -> str | None:
+    """The GUID of the assignment that already gives this role to this principal at this scope."""
+    for guid, item in vault.assignments.items():
+        held = item["properties"]
+        same_role = held["roleDefinitionId"][-36:] == role[-36:]
+        if same_role and held["principalId"] == principal and held["scope"].lower() == scope.lower():
+            return guid
+    return None
 
 
 class RoleAssignments(ArmService):
@@ -45,24 +64,17 @@ class RoleAssignments(ArmService):
         scope = vault.id + (f"/secrets/{secret}" if secret else "")
         given = (request.json() or {}).get("properties") or {}
         principal, role = given.get("principalId", "").lower(), given.get("roleDefinitionId", "")
-        if not _GUID.fullmatch(guid):
-            raise arm_error(400, "InvalidRoleAssignmentId", f"The role assignment ID '{guid}' is not valid.")
-        if not _GUID.fullmatch(principal):
-            raise arm_error(400, "InvalidPrincipalId", "A valid principal ID must be provided for role assignment.")
-        if "/providers/Microsoft.Authorization/roleDefinitions/" not in role:
-            raise arm_error(400, "InvalidRoleDefinitionId", f"The role definition ID '{role}' is not valid.")
+        _check_ids(guid, principal, role)
         if secret and switches["vault_grant_needs_secret"] and secret.lower() not in vault.secrets:
             raise arm_error(404, "ResourceNotFound", f"The secret '{secret}' was not found.")
         untyped = switches["principal_type_ignored"] or not given.get("principalType")
         if untyped and principal in self.world.service(Identities).replicating:
             raise arm_error(400, "PrincipalNotFound", f"Principal {principal} does not exist in the directory.")
-        for held_guid, item in vault.assignments.items():
-            held = item["properties"]
-            same = (held["principalId"], held["scope"].lower(), held["roleDefinitionId"][-36:])
-            if same == (principal, scope.lower(), role[-36:]):
-                if held_guid == guid.lower() and not switches["role_assignment_repeat_conflicts"]:
-                    return Response(200, item)
-                raise arm_error(409, "RoleAssignmentExists", "The role assignment already exists.")
+        twin = _twin(vault, principal, scope, role)
+        if twin == guid.lower() and not switches["role_assignment_repeat_conflicts"]:
+            return Response(200, vault.assignments[twin])
+        if twin:
+            raise arm_error(409, "RoleAssignmentExists", "The role assignment already exists.")
         if guid.lower() in vault.assignments:
             message = "Tenant ID, application ID, principal ID, and scope are not allowed to be updated."
             raise arm_error(400, "RoleAssignmentUpdateNotPermitted", message)

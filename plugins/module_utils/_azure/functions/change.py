@@ -144,12 +144,11 @@ class Change:
         self._tidy_up(swapped if restore_values else [])
         if swapped and not restore_values:
             return "The proved references are live; run again to finish."
-        marks = {label: not sticky for label, sticky in self._plan.sticky.items()}
-        write_sticky(self._task, self._app, marks)
-        outcome = "The earlier values were put back." if swapped else "No live value was changed."
+        write_sticky(self._task, self._app, {label: not sticky for label, sticky in self._plan.sticky.items()})
+        outcome = "The earlier values were put back" if swapped else "No live value was changed"
         if replaced:
-            return f"{outcome[:-1]}, but for {name_list(replaced)}, whose old reference could not outlast a write."
-        return outcome
+            outcome += f", but for {name_list(replaced)}, whose old reference could not outlast a write"
+        return f"{outcome}."
 
     def _written(self, settings: Mapping[str, str], with_types: bool) -> list[str]:
         """The labels that hold what this run wrote. `with_types` counts those too of which only the type was new."""

@@ -87,8 +87,7 @@ class Neighbours:
         self._task, self._app, self._vaults, self._site = task, app, vaults, site
         self._kinds = list(Kind)
         self._before = self._read()
-        real = [status for status in self._before.values() if not is_temporary(status.label)]
-        watched = [status for status in real if not is_among(status.label, allowed)]
+        watched = [status for status in self._before.values() if _matters(status.label, allowed)]
         keys = {label.lower() for label in named}
         self.named = [status for status in watched if status.label.lower() in keys]
         self.others = [status for status in watched if status.label.lower() not in keys]
@@ -161,6 +160,10 @@ class Neighbours:
             if is_current and not any(status.pending for status in listed.values()):
                 break
         return {key: status for key, status in listed.items() if not status.pending}
+
+
+def _matters(label: str, allowed: Collection[str]) -> bool:
+    return not is_temporary(label) and not is_among(label, allowed)
 
 
 def _resolved_secrets(statuses: Iterable[ReferenceStatus]) -> Secrets:

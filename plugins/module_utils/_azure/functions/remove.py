@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import ExitStack
 
 from ..._task import Task
@@ -19,8 +20,7 @@ from .writes import write_settings, write_sticky
 def remove_settings(task: Task, app: FunctionApp, options: Options, labels: list[str]) -> None:
     site, settings = app.site(), app.settings()
     held = [label for label in labels if value_of(settings, label) is not None]
-    # The way back from an unfinished change of identity is left for a run that can use it.
-    leftovers = [name for name in settings if is_temporary(name) and name != WAY_BACK]
+    leftovers = _leftovers(settings)
     lists = {} if site.slotless else app.sticky()
     sticky = [label for label in labels if is_sticky(lists, label)]
     shared = _in_other_slots(app, sticky)
@@ -38,6 +38,11 @@ def remove_settings(task: Task, app: FunctionApp, options: Options, labels: list
         write_settings(task, app, deletions)
         write_sticky(task, app, {label: False for label in sticky if label not in shared})
         set_summary(task, app, {"Removed": held})
+
+
+def _leftovers(settings: Mapping[str, str]) -> list[str]:
+    """A killed run's probes. The way back from an unfinished change of identity is left for a run that can use it."""
+    return [name for name in settings if is_temporary(name) and name != WAY_BACK]
 
 
 def _in_other_slots(app: FunctionApp, labels: list[str]) -> list[str]:
