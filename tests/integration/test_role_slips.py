@@ -1,4 +1,4 @@
-"""A mistyped variable that selects what is changed stops a real playbook before it asks the cloud anything."""
+"""A mistyped or null variable that selects what is changed stops a real playbook before it asks the cloud anything."""
 
 import json
 
@@ -10,13 +10,17 @@ SLIPS = {
     "functionapp_secrets": {**APP, "settings": [{"name": "A"}], "state": "absent", "slot_name": "staging"},
     "audit": {"gcp_project": "shop"},
 }
+NO_SLOT = {
+    "appservice_https": {**APP, "domains": ["www.example.com"], "state": "absent", "slot": None},
+    "functionapp_secrets": {**APP, "settings": [{"name": "A"}], "state": "absent", "slot": None},
+}
 
 
-def refused(role, variables):
+def refused(role, variables, said):
     checks = [
         f"{role}_result.failed and not {role}_result.changed",
         "ansible_failed_result.reason == 'invalid_input'",
-        f"'is not a variable of the role {role}' in ansible_failed_result.msg",
+        f"'{said}' in ansible_failed_result.msg",
     ]
     return {
         "vars": {f"{role}_{name}": value for name, value in variables.items()},
@@ -26,11 +30,12 @@ def refused(role, variables):
 
 
 def test_a_slip_is_refused_before_any_request(tmp_path):
-    tasks = [refused(role, variables) for role, variables in SLIPS.items()]
+    tasks = [refused(role, variables, "is not a variable") for role, variables in SLIPS.items()]
+    tasks += [refused(role, variables, "slot") for role, variables in NO_SLOT.items()]
     (playbook := tmp_path / "site.yml").write_text(
         json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}])
     )
     with live_sandbox(tmp_path, {}) as (world, environment):
         output = run_playbook(playbook, tmp_path, environment)
-    assert output.count("All assertions passed") == len(SLIPS)
+    assert output.count("All assertions passed") == len(tasks)
     assert world.log == []
