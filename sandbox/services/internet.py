@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import dns.exception
+import dns.flags
 import dns.message
 import dns.name
 import dns.rcode
@@ -97,9 +98,10 @@ class PublicDns(Service):
     def __init__(self, world: Surroundings) -> None:
         super().__init__(world)
         self._zones: dict[str, _Zone] = {}
-        self._find = functools.lru_cache(maxsize=4096)(self._look_up)  # these three: until a record changes
+        self._find = functools.lru_cache(maxsize=4096)(self._look_up)  # these four: until a record changes
         self._record_set = functools.lru_cache(maxsize=4096)(self._make_record_set)
         self._is_lame = functools.lru_cache(maxsize=4096)(self._is_handed_away)
+        self._is_bogus = functools.lru_cache(maxsize=4096)(self._has_stale_ds)
         self.broken: set[str] = set()  # names at and under which every query gets SERVFAIL
 
     def load(self, spec: dict[str, list[str]]) -> None:
@@ -116,7 +118,7 @@ class PublicDns(Service):
     def publish(self, zone: str, name: str, kind: str, values: Sequence[str], ttl: int = _TTL) -> None:
         """Replace a set with `values`, in zone file syntax; none deletes it."""
         self.add_zone(zone)
-        for cache in (self._find, self._record_set, self._is_lame):
+        for cache in (self._find, self._record_set, self._is_lame, self._is_bogus):
             cache.cache_clear()
         home = self._zones[zone]
         if home.sets.pop((name, kind), None):
@@ -164,13 +166,16 @@ class PublicDns(Service):
         return not named or any(value.split(";")[0] in accepted for value in unbound)
 
     def answer(self, query: dns.message.Message) -> dns.message.Message:
-        """Answer as a recursive resolver with no cache would."""
+        """Answer as a validating resolver with no cache would."""
         response = dns.message.make_response(query, recursion_available=True)
         question = query.question[0]
         kind = dns.rdatatype.to_text(question.rdtype)
         asked = fold(question.name.to_text())
         chain = [asked] if kind == "CNAME" else self._chain(asked)
-        if len(chain) > 16 or any(self._fails(name) for name in chain):
+        if kind == "DS":
+            return self._answer_from_parent(response, asked)
+        validating = not query.flags & dns.flags.CD
+        if len(chain) > 16 or any(self._fails(name, validating) for name in chain):
             response.set_rcode(dns.rcode.SERVFAIL)
             return response
         response.answer.extend(self._record_set(name, "CNAME") for name in chain[:-1])
@@ -188,6 +193,20 @@ class PublicDns(Service):
             for zone, home in self._zones.items()
         }
 
+    def _answer_from_parent(self, response: dns.message.Message, zone: str) -> dns.message.Message:
+        if entries := self._delegation_signers(zone):
+            response.answer.append(dns.rrset.from_rdata_list(f"{zone}.", _TTL, entries))
+        return response
+
+    def _delegation_signers(self, zone: str) -> list[dns.rdata.Rdata]:
+        """The DS records of a zone, which its parent holds."""
+        parent = self.zone_of(zone.partition(".")[2])
+        return self._zones[parent].sets.get((zone, "DS"), []) if parent else []
+
+    def _has_stale_ds(self, name: str) -> bool:
+        """No zone here is signed, so any DS record vouches for a key that is not there (RFC 4035, section 5)."""
+        return any(self._delegation_signers(zone) for zone in parents(name) if zone in self._zones)
+
     def _make_record_set(self, name: str, kind: str) -> dns.rrset.RRset:
         entries = self._find(name, kind) or [rdata("SOA", _SOA)]
         return dns.rrset.from_rdata_list(f"{name}.", self.ttl(name, kind), entries)
@@ -201,7 +220,9 @@ class PublicDns(Service):
         zone = self.zone_of(name)
         return any(cut != zone and (cut, "NS") in self._zones[zone].sets for cut in parents(name)) if zone else False
 
-    def _fails(self, name: str) -> bool:
+    def _fails(self, name: str, validating: bool = True) -> bool:
+        if validating and self._is_bogus(name):
+            return True
         return bool(self.broken.intersection(parents(name))) or self._is_lame(name)
 
     def _chain(self, name: str) -> list[str]:

@@ -22,8 +22,18 @@ APP = "containerapp_https"
 
 # Each fault: the role to search on, the file under plugins/module_utils, its fix, and what takes the fix's place.
 FAULTS = {
-    "a name under a wildcard loses its answer": (APP, "_dns/plan.py", "add_pins(after, nodes)", "pass"),
-    "an alias follows a name that moves": (APP, "_dns/plan.py", "self._dragged_aliases(self._tree(after))", "{}"),
+    "a name under a wildcard loses its answer": (
+        APP,
+        "_dns/plan.py",
+        "add_pins(after, self._before, nodes, self._options.marks)",
+        "pass",
+    ),
+    "an alias follows a name that moves": (
+        APP,
+        "_dns/plan.py",
+        "dragged_aliases(self._old, new, self._aliases(), self._addressed, served)",
+        "{}",
+    ),
     "a name is moved before the app holds it": (
         APP,
         "_azure/containerapps/plan.py",
@@ -31,7 +41,7 @@ FAULTS = {
         "unaccepted = False",
     ),
     "CAA is judged through the old host": (APP, "_dns/caa.py", "if record.name == name and", "if False and"),
-    "a removal strands an alias": ("gcp_https", "_dns/plan.py", "self._keep_answers(self._tree(after))", "False"),
+    "a removal strands an alias": ("gcp_https", "_dns/plan.py", "lost_answers(self._old, new, needed)", "{}"),
 }
 
 

@@ -1,6 +1,7 @@
 """A zone in either cloud, for the tests of the DNS modules."""
 
 from ansible_collections.lastmile.cloud.plugins.module_utils._dns.records import Record
+from ansible_collections.lastmile.cloud.plugins.module_utils._dns.resolver import Resolver
 from ansible_collections.lastmile.cloud.sandbox.services.internet import PublicDns
 
 OLD, NEW = "198.51.100.7", "203.0.113.80"
@@ -23,6 +24,7 @@ class Hosted:
         zones = [
             {"name": name, "records": held, **extra} for name, held in {"example.com": lines, **(others or {})}.items()
         ]
+        self._section, self._extra = section, extra
         public = {"example.net": [f"app A {NEW}", f"cdn A {OLD}"]}
         self.cloud = make_cloud({section: zones, "dns": public, "delays": {"dns_propagation": 0}})
 
@@ -37,6 +39,16 @@ class Hosted:
         assert (predicted["changed"], predicted["diff"]) == (result["changed"], result["diff"])
         assert not self.run(*lines, **options)["changed"]
         return result
+
+    def edit(self, *lines):
+        """The owner replaces these sets in the portal."""
+        self.cloud.load({self._section: [{"name": "example.com", "records": list(lines), **self._extra}]})
+
+    def add_undelegated(self, name):
+        self.cloud.load({self._section: [{"name": name, "delegated": False, **self._extra}]})
+
+    def mail(self, name):
+        return Resolver(["127.0.0.1"]).values(full(name), "MX")
 
     def addresses(self, name):
         with self.cloud.world.entered():

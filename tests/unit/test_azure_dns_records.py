@@ -179,7 +179,7 @@ def test_an_alias_set_is_copied_whole_and_never_replaced(cloud):
     alias = {"targetResource": {"id": "/subscriptions/0/resourceGroups/edge/providers/Microsoft.Cdn/profiles/cdn"}}
     service = cloud.world.service(AzureDns)
     service._store(service._zone("dns", "example.com"), "A", "*", {"TTL": 60, **alias})
-    cloud.ok("azure_dns_records", records=records("asuid.shop.example.com TXT id"))
+    cloud.ok("azure_dns_records", records=records("_acme-challenge.shop.example.com TXT id"))
     assert sets(cloud)["shop A"]["targetResource"] == alias["targetResource"]
     cloud.fails("azure_dns_records", "record_conflict", records=records("*.example.com A 192.0.2.9"), overwrite=True)
     cloud.ok("azure_dns_records", records=records("shop.example.com A 192.0.2.9"))

@@ -1,15 +1,17 @@
+import dns.dnssec
 import dns.exception
 import dns.flags
 import dns.message
 import dns.query
 import dns.rcode
+import dns.rdata
 import dns.resolver
 import dns.rrset
 import pytest
 
 from ansible_collections.lastmile.cloud.plugins.module_utils._dns.caa import DIGICERT, caa_doubt, caa_problem, permits
 from ansible_collections.lastmile.cloud.plugins.module_utils._dns.records import Record
-from ansible_collections.lastmile.cloud.plugins.module_utils._dns.resolver import Resolver
+from ansible_collections.lastmile.cloud.plugins.module_utils._dns.resolver import DnsError, Resolver
 from ansible_collections.lastmile.cloud.sandbox.services.internet import PublicDns
 
 WWW = {"name": "WWW.example.org.", "type": "cname", "value": "App.example.net"}
@@ -141,14 +143,25 @@ def test_a_bad_entry_is_named(cloud, entry):
 class Hierarchy:
     """A cache at 127.0.0.1, the servers of uk at .2, and those of example.co.uk at .3. No socket is opened."""
 
-    def __init__(self, authorities):
-        self.authorities, self.asked_the_cache = authorities, []
+    def __init__(self, authorities, more=(), cache_fails=False):
+        self.authorities, self.more, self.cache_fails = authorities, dict(more), cache_fails
+        self.asked_the_cache = []
+
+    def resolver(self, monkeypatch):
+        system = dns.resolver.Resolver(configure=False)
+        system.nameservers = ["127.0.0.1"]
+        monkeypatch.setattr(dns.resolver, "default_resolver", system)
+        monkeypatch.setattr(dns.query, "udp", self.udp)
+        return Resolver()
 
     def udp(self, query, where, **_options):
         name, kind = query.question[0].name.to_text(), query.question[0].rdtype.name
         response = dns.message.make_response(query)
         if where == "127.0.0.1":
             self.asked_the_cache.append(name)
+            if self.cache_fails and name.endswith("example.co.uk."):
+                response.set_rcode(dns.rcode.SERVFAIL)
+                return response
         elif self.authorities == "blocked":
             raise dns.exception.Timeout
         elif self.authorities == "intercepted":
@@ -164,6 +177,7 @@ class Hierarchy:
             ("ns.host.test.", "A"): "127.0.0.3",
             ("example.co.uk.", "SOA"): "ns.host.test. x.test. 1 1 1 1 1",
             ("www.example.co.uk.", "A"): "192.0.2.1",
+            **self.more,
         }
         if (name, kind) in known:
             response.answer.append(dns.rrset.from_text(name, 60, "IN", kind, known[name, kind]))
@@ -174,13 +188,38 @@ class Hierarchy:
 
 @pytest.mark.parametrize("authorities", ["reachable", "blocked", "intercepted"])
 def test_the_zones_own_servers_are_asked_where_they_can_be(cloud, monkeypatch, authorities):
-    system = dns.resolver.Resolver(configure=False)
-    system.nameservers = ["127.0.0.1"]
     hierarchy = Hierarchy(authorities)
-    monkeypatch.setattr(dns.resolver, "default_resolver", system)
-    monkeypatch.setattr(dns.query, "udp", hierarchy.udp)
-    resolver = Resolver()
+    resolver = hierarchy.resolver(monkeypatch)
     assert resolver.values("asuid.example.co.uk", "TXT") == []
     assert resolver.addresses("www.example.co.uk") == ["192.0.2.1"]
     assert (resolver.is_apex("example.co.uk"), resolver.is_apex("www.example.co.uk")) == (True, False)
-    assert any(name.endswith("example.co.uk.") for name in hierarchy.asked_the_cache) == (authorities != "reachable")
+    assert any(name.endswith(".example.co.uk.") for name in hierarchy.asked_the_cache) == (authorities != "reachable")
+
+
+KEY, OTHER_KEY = "257 3 13 " + "A" * 86 + "==", "257 3 13 " + "B" * 85 + "A=="
+
+
+@pytest.mark.parametrize(
+    ("key", "cache_fails", "usable"),
+    [(KEY, False, True), (KEY, True, False), (OTHER_KEY, False, False), (None, False, False)],
+)
+def test_a_zones_own_answer_counts_only_if_dnssec_lets_it_through(cloud, monkeypatch, key, cache_fails, usable):
+    ds = dns.dnssec.make_ds("example.co.uk.", dns.rdata.from_text("IN", "DNSKEY", KEY), "SHA256").to_text()
+    records = {("example.co.uk.", "DS"): ds} | ({("example.co.uk.", "DNSKEY"): key} if key else {})
+    hierarchy = Hierarchy("reachable", records, cache_fails)
+    resolver = hierarchy.resolver(monkeypatch)
+    if not usable:
+        with pytest.raises(DnsError, match="resolvers that check DNSSEC reject"):
+            resolver.addresses("www.example.co.uk")
+        hierarchy.more, hierarchy.cache_fails = {}, False
+        resolver.forget()
+    assert resolver.addresses("www.example.co.uk") == ["192.0.2.1"]
+
+
+def test_a_stale_ds_record_is_named(cloud):
+    cloud.load({"dns": {"example.org": ["www A 192.0.2.1"], "org": ["example DS 1 13 2 " + "ab" * 32]}})
+    assert cloud.world.service(PublicDns).addresses("www.example.org") == []
+    wanted = [{"name": "www.example.org", "type": "A", "value": "192.0.2.1"}]
+    assert "a DS record is stale" in cloud.fails("dns_check", "dns_lookup_failed", records=wanted, wait=False)["msg"]
+    cloud.world.service(PublicDns).broken.add("example.org")
+    assert "DS record" not in cloud.fails("dns_check", "dns_lookup_failed", records=wanted, wait=False)["msg"]

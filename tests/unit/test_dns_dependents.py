@@ -9,6 +9,7 @@ from tests.support.zones import NEW, OLD, Hosted, full, parsed
 
 WILDCARD = [f"* A {OLD}", "* AAAA 2001:db8::7", "* MX 10 mx.example.net"]
 PROOF, MOVE = "asuid.shop TXT id", "shop CNAME app.example.net"
+LINK = "CNAME lastmile-pin-v2.example.com"
 
 
 @pytest.fixture(params=["azure", "gcp"])
@@ -16,8 +17,12 @@ def hosted(request, make_cloud):
     return lambda lines, others=None: Hosted(make_cloud, request.param, lines, others)
 
 
+def assert_answers(zone, *names):
+    assert [name for name in names if not zone.addresses(name)] == []
+
+
 def test_a_name_under_a_wildcard_moves_out_and_back(hosted):
-    zone = hosted(WILDCARD)
+    zone = hosted(WILDCARD[:2])
     before, old = zone.sets(), zone.addresses("shop")
 
     def shop_answers():
@@ -25,11 +30,12 @@ def test_a_name_under_a_wildcard_moves_out_and_back(hosted):
 
     with zone.cloud.watching(shop_answers):
         zone.change(PROOF)
-    assert {"shop MX", "*.shop MX"} <= zone.sets()
     assert zone.addresses("shop") == zone.addresses("www.shop") == old
-    zone.change(MOVE, exclusive=True)
+    with zone.cloud.watching(lambda: assert_answers(zone, "shop", "www.shop")):
+        zone.change(MOVE, exclusive=True)
     assert (zone.addresses("shop"), zone.addresses("www.shop")) == ([NEW], old)
-    zone.change(MOVE, state="absent")
+    with zone.cloud.watching(lambda: assert_answers(zone, "shop", "www.shop")):
+        zone.change(MOVE, state="absent")
     assert zone.addresses("shop") == old
     with zone.cloud.watching(shop_answers):
         zone.change(PROOF, state="absent")
@@ -40,7 +46,7 @@ def test_only_the_names_that_need_a_pin_get_one(hosted):
     zone = hosted([f"* A {OLD}", "dark.us A 192.0.2.1"])
     zone.change("asuid.shop.eu TXT id", f"shop.eu A {NEW}", "k._domainkey TXT key", f"new.us A {NEW}", "asuid TXT id")
     named = {"* A", "dark.us A", "asuid.shop.eu TXT", "shop.eu A", "k._domainkey TXT", "new.us A", "asuid TXT"}
-    assert zone.sets() - named == {"eu A", "*.eu A", "*.shop.eu A"}
+    assert zone.sets() - named == {"eu CNAME", "*.eu CNAME", "*.shop.eu CNAME"}
 
 
 def test_a_users_own_copy_is_no_pin(hosted):
@@ -84,8 +90,11 @@ def test_text_may_not_end_a_wildcards_cname_unasked(hosted):
 
 
 @pytest.mark.parametrize("lines", [[PROOF], [PROOF, MOVE], [f"shop.eu A {NEW}"]])
-def test_the_next_run_finishes_a_killed_one(make_cloud, lines):
-    zone = Hosted(make_cloud, "azure", WILDCARD)
+@pytest.mark.parametrize("wildcard", [WILDCARD[:2], [*WILDCARD[:2], "* TXT note"], WILDCARD])
+def test_the_next_run_finishes_a_killed_one(make_cloud, lines, wildcard):
+    if MOVE in lines and wildcard is WILDCARD:  # mail rules out the CNAME
+        lines = [PROOF, f"shop A {NEW}"]
+    zone = Hosted(make_cloud, "azure", wildcard)
     before = zone.sets()
     zone.run(*lines)
     writes, finished = len(zone.cloud.writes), zone.cloud.state()["azure_dns"]
@@ -160,13 +169,32 @@ def test_nothing_is_written_beneath_a_delegation(hosted, name):
     assert zone.addresses("shop.us") == [NEW]
 
 
+@pytest.mark.parametrize("provider", ["azure", "gcp"])
+def test_a_child_zone_is_used_only_once_its_parent_leads_to_it(make_cloud, provider):
+    zone = Hosted(make_cloud, provider, [f"www.eu A {OLD}", "alias.eu CNAME example.com", f"@ A {OLD}"])
+    zone.add_undelegated("eu.example.com")
+    assert zone.run(f"@ A {NEW}", overwrite=True, target_names=[])["reason"] == "alias_follows"
+    zone.change(f"www.eu A {OLD}", state="absent")
+    zone.change(f"shop.eu A {NEW}")
+    assert (zone.addresses("www.eu"), zone.addresses("shop.eu")) == ([], [NEW])
+
+    zone.cloud.world.service(PublicDns).broken.add("example.com")
+    assert (zone.run(f"new.eu A {NEW}")["reason"], zone.cloud.writes) == ("dns_lookup_failed", [])
+    zone.cloud.world.service(PublicDns).broken.clear()
+    zone.edit("eu NS ns.example.net")
+    assert zone.run(f"new.eu A {NEW}")["reason"] == "delegated"
+    zone.edit("eu NS ns1-01.azure-dns.com", "eu NS ns-cloud-a1.googledomains.com")
+    zone.change(f"new.eu A {NEW}")
+    assert "new.eu A" not in zone.sets()
+
+
 def test_a_large_zone_is_read_as_far_as_it_matters(hosted):
     filler = [f"n{n} A {OLD}" for n in range(1001)]
     zone = hosted([*filler, f"*.eu A {OLD}", "a.dark.eu TXT x", "us NS ns.example.net", "www CNAME n1.example.com"])
     assert zone.run(f"shop.us A {NEW}")["reason"] == "delegated"
     assert zone.run(f"n1 A {NEW}", overwrite=True, target_names=[])["reason"] == "alias_follows"
     assert list(zone.run("asuid.dark.eu TXT id", check=True)["diff"]["after"]) == ["asuid.dark.eu.example.com TXT"]
-    assert "shop.eu.example.com A" in zone.run("asuid.shop.eu TXT id", check=True)["diff"]["after"]
+    assert "shop.eu.example.com CNAME" in zone.run("asuid.shop.eu TXT id", check=True)["diff"]["after"]
 
 
 @pytest.fixture
@@ -183,18 +211,38 @@ def outside(make_cloud):
     ("lines", "records", "pins"),
     [
         ([], [PROOF, MOVE], []),
-        ([f"* A {OLD}"], [PROOF], [f"shop A {OLD}", f"*.shop A {OLD}"]),
-        ([f"* A {OLD}"], [PROOF, MOVE], [f"*.shop A {OLD}"]),
+        ([f"* A {OLD}"], [PROOF], [f"shop {LINK}", f"*.shop {LINK}"]),
+        ([f"* A {OLD}", f"shop {LINK}", f"*.shop {LINK}"], [PROOF], []),
+        ([f"* A {OLD}", f"shop {LINK}", f"*.shop {LINK}"], [PROOF, MOVE], []),
+        ([f"* A {OLD}", f"shop {LINK}"], [PROOF], [f"*.shop {LINK}"]),
+        ([f"* A {OLD}"], ["_acme-challenge.shop TXT id"], [f"shop A {OLD}", f"*.shop {LINK}"]),
+        ([f"* A {OLD}", "* TXT note"], [f"shop A {NEW}"], ["shop TXT note", f"*.shop {LINK}"]),
+        (["* MX 10 mx.example.net"], [f"shop A {NEW}"], [f"{n} MX 10 mx.example.net" for n in ("shop", "*.shop")]),
+        (["* MX 0 ."], [MOVE], [f"*.shop {LINK}"]),
+        ([f"* A {OLD}"], [PROOF, MOVE], [f"*.shop {LINK}"]),
         ([f"* A {OLD}", f"shop A {OLD}"], [PROOF], []),
         ([f"* A {OLD}", MOVE, f"*.shop A {OLD}"], [PROOF], []),
         ([f"* A {OLD}", "a.eu TXT x"], [f"shop.eu A {NEW}"], []),
-        (["* CNAME cdn.example.net"], [f"a.b A {NEW}"], [f"{n} CNAME cdn.example.net" for n in ("b", "*.b", "*.a.b")]),
+        (
+            ["* CNAME cdn.example.net"],
+            [f"a.b A {NEW}"],
+            [f"b {LINK}", f"*.b {LINK}", "*.a.b CNAME lastmile-pin-v2.b.example.com"],
+        ),
     ],
 )
 def test_pins_lead_the_list_for_another_keeper(outside, lines, records, pins):
     protection = outside(lines, records)
     assert (protection.records, protection.first, protection.refused) == (parsed(*pins, *records), [], {})
-    assert bool(protection.warnings) == bool(pins)
+    assert bool(protection.warnings) == any("lastmile-pin" not in pin for pin in pins)
+
+
+@pytest.mark.parametrize(
+    "lines", [WILDCARD, WILDCARD[2:], ["shop MX 10 mx.example.net"], [*WILDCARD, "shop MX 5 a.test"]]
+)
+def test_another_keeper_is_not_asked_to_end_a_names_mail(outside, lines):
+    protection = outside(lines, [PROOF, MOVE])
+    assert protection.refused[full("shop")].reason == "record_conflict"
+    assert [record for record in protection.records if record.type == "CNAME"] == []
 
 
 def test_another_keepers_alias_is_neither_dragged_nor_stranded(outside):
@@ -215,8 +263,9 @@ def test_another_keeper_is_asked_for_own_records_before_a_wildcard_goes(outside)
     )
 
 
-def test_a_leftover_pin_and_a_dns_fault_are_warnings(outside):
-    protection = outside([f"* A {OLD}", f"*.shop A {OLD}", MOVE, PROOF], [PROOF, MOVE], False)
+@pytest.mark.parametrize("pin", [f"A {OLD}", LINK])
+def test_a_leftover_pin_and_a_dns_fault_are_warnings(outside, pin):
+    protection = outside([f"* A {OLD}", f"*.shop {pin}", MOVE, PROOF], [PROOF, MOVE], False)
     assert (protection.records, protection.first) == (parsed(PROOF, MOVE), [])
     assert "nothing is left beneath them" in protection.warnings[0]
     protection = outside([f"* A {OLD}"], [PROOF, MOVE], broken=["example.com"])

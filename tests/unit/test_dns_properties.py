@@ -9,9 +9,9 @@ import dns.rcode
 
 from ansible_collections.lastmile.cloud.plugins.module_utils._dns.caa import permits
 from ansible_collections.lastmile.cloud.plugins.module_utils._dns.dependents import protect
-from ansible_collections.lastmile.cloud.plugins.module_utils._dns.pins import is_pin
+from ansible_collections.lastmile.cloud.plugins.module_utils._dns.pin_marks import MarkPlace, is_pin
 from ansible_collections.lastmile.cloud.plugins.module_utils._dns.plan import Options, plan_records
-from ansible_collections.lastmile.cloud.plugins.module_utils._dns.predict import Zones, relevant_caa, resolve
+from ansible_collections.lastmile.cloud.plugins.module_utils._dns.predict import Status, Zones, relevant_caa, resolve
 from ansible_collections.lastmile.cloud.plugins.module_utils._dns.records import ADDRESS_TYPES, Record, by_name
 from ansible_collections.lastmile.cloud.plugins.module_utils._dns.zone_plan import RecordSet, Zone
 from ansible_collections.lastmile.cloud.sandbox.services.internet import PublicDns
@@ -32,6 +32,7 @@ VALUES = {
     "CNAME": [*HOSTS, f"c.{APEX}", *["cdn.example.net"] * 3],
     "TXT": ["one", "two"],
     "CAA": ['0 issue "pki.goog"', '0 issue "digicert.com"', '0 issuewild ";"'],
+    "MX": ["10 mx.example.net"],
     "NS": ["ns.example.net"],
 }
 
@@ -51,6 +52,8 @@ def some_records(rng, count, kinds=("A", "A", "A", "AAAA", "CNAME", "CNAME", "TX
 
 def some_zone(rng, **options):
     wildcard = [Record(f"*.{APEX}", "A", "192.0.2.1")] if rng.random() < 0.5 else []
+    if rng.random() < 0.2:
+        wildcard.append(Record(f"*.{APEX}", "MX", *VALUES["MX"]))
     rest = some_records(rng, rng.randrange(9), **options)
     return wildcard + [each for each in rest if not (wildcard and (each.name, each.type) == (f"*.{APEX}", "CNAME"))]
 
@@ -84,7 +87,7 @@ def test_prediction_agrees_with_the_sandboxs_server():
         for name, kind in itertools.product(rng.sample(ASKED, 8), ("A", "CNAME", "CAA")):
             reply, answer = server.answer(dns.message.make_query(name, kind)), resolve(zones, name, kind)
             values = [str(entry).rstrip(".") for rrset in reply.answer if rrset.rdtype.name == kind for entry in rrset]
-            status = "delegated" if zones.delegation(answer.chain[-1]) else answer.status
+            status = "delegated" if zones.delegation(answer.chain[-1]) else answer.status.value
             rcode = {"found": "NOERROR", "loop": "SERVFAIL", "delegated": "SERVFAIL"}.get(status, "NXDOMAIN")
             assert (dns.rcode.to_text(reply.rcode()), sorted(values)) == (rcode, sorted(answer.values)), (seed, name)
             caa = relevant_caa(name, lambda holder, zones=zones: resolve(zones, holder, "CAA").values)[1]
@@ -95,7 +98,7 @@ def test_prediction_agrees_with_the_sandboxs_server():
 
 def destination(zones, name):
     answer = resolve(zones, name, "A")
-    outside = answer.chain[-1:] if answer.status == "elsewhere" else ()
+    outside = answer.chain[-1:] if answer.status is Status.ELSEWHERE else ()
     return {*outside, *answer.values, *resolve(zones, name, "AAAA").values}
 
 
@@ -105,6 +108,19 @@ def bystanders(zones, request):
     beneath = tuple(name[1:] for name in asked if name.startswith("*."))
     chains = {name: resolve(zones, name, "A").chain for name in ASKED if destination(zones, name)}
     return [name for name, chain in chains.items() if not any(n in asked or n.endswith(beneath) for n in chain)]
+
+
+def marks_for(seed):
+    return (MarkPlace.NOTE, MarkPlace.TXT)[seed % 2]
+
+
+def mail_names(zones):
+    """The names that have an MX record, of their own or from a wildcard."""
+    return [name for name in ASKED if zones.held(zones.source(name), "MX")]
+
+
+def lost_mail(before, now):
+    return [name for name in mail_names(before) if not resolve(now, name, "MX").values]
 
 
 def plan_for(sets, request, options):
@@ -117,7 +133,7 @@ def apply(sets, changes):
         held = sets.setdefault(change.name, {})
         assert held.pop(change.type, None) == change.old
         if change.values:
-            held[change.type] = RecordSet(change.name, change.type, change.values, {}, change.ttl)
+            held[change.type] = RecordSet(change.name, change.type, change.values, {}, change.ttl, note=change.note)
         assert "CNAME" not in held or len(held) == 1
 
 
@@ -132,7 +148,10 @@ def test_no_plan_takes_an_answer_from_a_bystander():
             request = some_records(rng, rng.randint(1, 3)) if present else rng.sample(own, min(len(own), 2))
             served = set(rng.sample(ASKED, 3))
             overwrite = all(record.type in ADDRESS_TYPES for record in request)
-            options, before = Options(present, served, overwrite), Zones([APEX], records_of(sets))
+            options, before = (
+                Options(present, served, overwrite, marks=marks_for(seed)),
+                Zones([APEX], records_of(sets)),
+            )
             same = bystanders(before, request)
             named = {record.name for record in request if record.type in ADDRESS_TYPES}
             aliases = {r.name for r in own if r.type == "CNAME" and r.name not in named}
@@ -146,6 +165,7 @@ def test_no_plan_takes_an_answer_from_a_bystander():
                     apply(sets, group.changes)
                     now = Zones([APEX], records_of(sets))
                     assert [n for n in same if destination(now, n) != destination(before, n)] == [], seed
+                    assert not present or lost_mail(before, now) == [], seed
                 plan = plan_for(sets, [record for record in request if record.name not in plan.refused], options)
             assert not plan.steps, seed
             now = Zones([APEX], records_of(sets))
@@ -162,7 +182,7 @@ def test_adding_and_removing_leaves_no_pin():
         for present in (True, False):
             for record in rng.sample(added, len(added)):
                 for _write in range(2):
-                    apply(sets, plan_for(sets, [record], Options(present, None)).changes)
+                    apply(sets, plan_for(sets, [record], Options(present, None, marks=marks_for(seed))).changes)
         assert set(records_of(sets)) == set(zone), seed
 
 
@@ -182,4 +202,5 @@ def test_what_another_keeper_is_given_takes_no_answer_from_a_bystander():
         replaced = {record.name for record in given if record.type in ADDRESS_TYPES}
         now = Zones([APEX], [*given, *(r for r in zone if r.name not in replaced or r.type not in ADDRESS_TYPES)])
         assert [n for n in bystanders(before, request) if destination(now, n) != destination(before, n)] == [], seed
+        assert lost_mail(before, now) == [], seed
     assert pinned > 10

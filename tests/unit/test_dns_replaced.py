@@ -21,7 +21,7 @@ def lines_of(result):
     [
         (ADDRESSES, [MOVE], [f"900 A {OLD}", "900 A 192.0.2.1", "60 AAAA 2001:db8::7"]),
         (ADDRESSES, [f"shop A {NEW}"], [f"900 A {OLD}", "900 A 192.0.2.1", "60 AAAA 2001:db8::7"]),
-        (["shop 120 CNAME cdn.example.net"], [f"shop A {NEW}", "shop AAAA ::8"], ["120 CNAME cdn.example.net"]),
+        (["shop 283 CNAME cdn.example.net"], [f"shop A {NEW}", "shop AAAA ::8"], ["283 CNAME cdn.example.net"]),
         (["shop 0 CNAME cdn.example.net"], [MOVE], ["0 CNAME cdn.example.net"]),
     ],
 )

@@ -105,6 +105,7 @@ def test_a_routing_policy_survives_and_is_copied_whole(cloud):
     wire = {"name": "*.example.com.", "type": "TXT", "ttl": 60, "routingPolicy": policy}
     service._change(service._zones["sandbox-project", "example-com"], {"additions": [wire]})
     cloud.fails(MODULE, "record_conflict", records=records("*.example.com TXT proof"), overwrite=True)
-    cloud.ok(MODULE, records=records("*.example.com TXT a routing policy"), state="absent")
+    described = cloud.run(MODULE, records=records("a.example.com A 192.0.2.9"), check=True)["diff"]["after"]
+    cloud.ok(MODULE, records=records(f"*.example.com TXT {described['a.example.com TXT'][0]}"), state="absent")
     cloud.ok(MODULE, records=records("shop.example.com A 192.0.2.9"))
     assert [sets(cloud)[f"{name}.example.com TXT"]["routingPolicy"] for name in ("*", "shop")] == [policy] * 2

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from .._problems import Problem
 from .predict import relevant_caa
@@ -17,8 +18,8 @@ _BRANDS = {
         *("www.digicert.com", "digicert.ne.jp", "cybertrust.ne.jp", "digitalcertvalidation.com", "geotrust.com"),
         *("quovadisglobal.com", "rapidssl.com", "symantec.com", "thawte.com"),
         *(
-            f"{each}.digitalcertvalidation.com"
-            for each in ("1and1", "intermediatecertificate", "stratossl", "volusion")
+            f"{partner}.digitalcertvalidation.com"
+            for partner in ("1and1", "intermediatecertificate", "stratossl", "volusion")
         ),
     )
 }
@@ -42,9 +43,10 @@ def caa_problem(
         return None
     tied = ", except for one account, which is not the cloud's" if permits(records, issuers, wildcard, True) else ""
     target = _alias_target(resolver, holder, after)
+    place = f"{holder}, an alias of {target}" if target else holder
     return Problem(
         "caa_forbids",
-        f"The CAA records at {holder}{f', an alias of {target}' if target else ''} ({', '.join(records)}) do not let "
+        f"The CAA records at {place} ({', '.join(records)}) do not let "
         f"{' or '.join(issuers)} issue a certificate for {name}{tied}.",
         f'Add the CAA record 0 {_deciding_tag(records, wildcard)} "{issuers[0]}" to {target or holder}.',
     )
@@ -67,27 +69,36 @@ def caa_doubt(
 
 
 def permits(records: Sequence[str], issuers: Sequence[str], wildcard: bool = False, own_account: bool = True) -> bool:
-    return _grants(records, issuers, wildcard, own_account) != []
+    grants = _grants(records, issuers, wildcard, own_account)
+    return grants is None or bool(grants)
 
 
-def _grants(
-    records: Sequence[str], issuers: Sequence[str], wildcard: bool, own_account: bool
-) -> list[tuple[str, set[str]]] | None:
-    """The issuer and the parameters' names of each record that lets `issuers` issue. None where anyone may."""
-    parts = [caa_parts(record) for record in records]
-    if any(flags & _CRITICAL and tag not in _KNOWN_TAGS for flags, tag, _value in parts):
+class _Grant(NamedTuple):
+    issuer: str
+    parameters: set[str]  # their names
+
+
+def _grants(records: Sequence[str], issuers: Sequence[str], wildcard: bool, own_account: bool) -> list[_Grant] | None:
+    """The records that let `issuers` issue. None where anyone may."""
+    if any(map(_is_unknown_and_critical, records)):
         return []
     deciding = _deciding_tag(records, wildcard)
-    entries = [value.lower().split(";") for _flags, tag, value in parts if tag == deciding]
-    if not entries:
+    grants = [_parse_grant(value) for _flags, tag, value in map(caa_parts, records) if tag == deciding]
+    if not grants:
         return None
-    accepted = {*issuers, *(brand for issuer in issuers for brand in _BRANDS.get(issuer, ()))}
-    named = [(issuer.strip(), {each.partition("=")[0].strip() for each in rest} - {""}) for issuer, *rest in entries]
-    return [
-        (issuer, keys)
-        for issuer, keys in named
-        if issuer in accepted and (own_account or keys.isdisjoint(_ACCOUNT_PARAMETERS))
-    ]
+    accepted = {name for issuer in issuers for name in (issuer, *_BRANDS.get(issuer, ()))}
+    barred = frozenset() if own_account else _ACCOUNT_PARAMETERS
+    return [grant for grant in grants if grant.issuer in accepted and grant.parameters.isdisjoint(barred)]
+
+
+def _is_unknown_and_critical(record: str) -> bool:
+    flags, tag, _value = caa_parts(record)
+    return bool(flags & _CRITICAL) and tag not in _KNOWN_TAGS
+
+
+def _parse_grant(value: str) -> _Grant:
+    issuer, *parameters = value.lower().split(";")
+    return _Grant(issuer.strip(), {parameter.partition("=")[0].strip() for parameter in parameters} - {""})
 
 
 def _deciding_tag(records: Sequence[str], wildcard: bool) -> str:
@@ -106,5 +117,10 @@ def _records(resolver: Resolver, name: str, after: Sequence[Record]) -> tuple[st
 def _alias_target(resolver: Resolver, name: str, after: Sequence[Record]) -> str | None:
     """Where the CNAME chain from `name` will end, if it will have one."""
     new = next((record for record in after if record.name == name and record.type in ADDRESS_TYPES), None)
-    target = resolver.cname(name) if new is None else new.value if new.type == "CNAME" else None
+    if new is None:
+        target = resolver.cname(name)
+    elif new.type == "CNAME":
+        target = new.value
+    else:
+        return None
     return resolver.chain(target)[-1] if target else None

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from .._names import parents
 from .._problems import Problem, name_list
-from .pins import PIN_TTL, Sets, add_pins, is_host, is_pin, node_of, pinned_nodes, without_pins
-from .predict import Zones, resolve
+from .aliases import address_moves, dragged_aliases, lost_answers
+from .pin_marks import UNFINISHED, MarkPlace, is_outdated_copy, is_pin, marks_name
+from .pins import add_pins, answer_at, as_tree, is_host, mail_servers, pinned_nodes, proved_names, without_pins
+from .predict import Zones
 from .records import ADDRESS_TYPES, Record
-from .zone_plan import Change, RecordSet, Zone, plan_absent, plan_present
+from .write_order import Group, changes_at, level_by_level, own_records_first
+from .zone_plan import Change, Node, RecordSet, Sets, Zone, plan_absent, plan_present
 
 Wanted = Mapping[str, Sequence[Record]]
 
@@ -22,16 +24,9 @@ class Options:
     target_names: Collection[str] | None  # None: aliases are not looked after
     overwrite: bool = True
     exclusive: bool = True
-    ttl: int = 300
+    ttl: int = 300  # of a new set
     ttls: Mapping[tuple[str, str], int] = field(default_factory=dict)  # given for a set, by name and type
-
-
-@dataclass
-class Group:
-    """Changes to make in order, and atomically where the cloud can. They stand or fall with the names they are for."""
-
-    names: set[str] = field(default_factory=set)
-    changes: list[Change] = field(default_factory=list)
+    marks: MarkPlace = MarkPlace.NOWHERE
 
 
 @dataclass(frozen=True)
@@ -58,222 +53,226 @@ class _Planner:
     def __init__(self, zones: Iterable[Zone], sets: Iterable[RecordSet], wanted: Wanted, options: Options) -> None:
         self._zones = {zone.name: zone for zone in zones}
         self._options = options
-        self._wanted = dict(wanted)
+        self._wanted = dict(wanted)  # without what was refused, or must stay
         self._addressed = {name for name in wanted if _address_records(wanted[name])}
         self._before: Sets = {}
         for record_set in sets:
             self._before.setdefault(record_set.name, {})[record_set.type] = record_set
-        self._old = self._tree(self._before)
+        self._old = as_tree(self._zones, self._before)
         self._refused: dict[str, Problem] = {}
         self._kept: dict[Record, str] = {}
         self._first: set[str] = set()  # the names that get their own records before a wildcard goes
+        self._moves = False
 
     def plan(self) -> Plan:
-        moves = False
         while True:
             nodes = pinned_nodes(self._before, self._old, {*self._wanted, *self._first})
-            after, problems = self._draft(nodes)
-            if not problems and self._options.target_names is not None and self._moves(after):
-                moves = True
-                if self._options.present:
-                    problems = self._dragged_aliases(self._tree(after))
-                elif self._keep_answers(self._tree(after)):
-                    continue
-            if not problems:
-                kept = self._kept | self._needed_pins(after)
-                return Plan(self._steps(after, nodes), self._refused, kept, moves, self._replaced(after))
-            self._refused |= problems
-            self._wanted = {name: records for name, records in self._wanted.items() if name not in problems}
+            after = self._draft(nodes)
+            if after is not None and not self._gives_way_to_dependents(after):
+                break
+        kept = self._kept | self._needed_pins(after)
+        return Plan(self._steps(after, nodes), self._refused, kept, self._moves, self._replaced(after))
 
-    def _draft(self, nodes: Collection[str]) -> tuple[Sets, dict[str, Problem]]:
-        after, problems = without_pins(self._before, nodes), {}
+    def _draft(self, nodes: Collection[str]) -> Sets | None:
+        """The zones as they will be. None if a name had to be refused, as its pins are then not needed either."""
+        after = without_pins(self._before, nodes)
+        problems = {}
         for name, records in self._wanted.items():
-            held = after.setdefault(name, {})
-            changes = self._plan_name(name, records, list(held.values()))
+            own = self._own_sets(name, after.get(name, {}))
+            changes = self._plan_name(name, records, own)
             if isinstance(changes, Problem):
                 problems[name] = changes
-                continue
-            for change in changes:
-                held.pop(change.type, None)
-                if change.values:
-                    ttl = change.old.ttl if change.old else self._options.ttl
-                    held[change.type] = RecordSet(name, change.type, change.values, {}, ttl)
-            for kind in held:
-                held[kind] = replace(held[kind], ttl=self._options.ttls.get((name, kind), held[kind].ttl))
+            else:
+                after[name] = self._changed(own, changes)
+        if problems:
+            self._refuse(problems)
+            return None
         for name in self._first:
-            for kind, source in _addresses(self._before, self._old.source(name)).items():
-                after.setdefault(name, {})[kind] = replace(source, name=name, ttl=self._options.ttl)
-        add_pins(after, nodes)
-        if self._options.present and not problems:
+            after.setdefault(name, {}).update(self._own_copy_of_answer(name))
+        add_pins(after, self._before, nodes, self._options.marks)
+        if self._options.present and self._options.marks is MarkPlace.NOTE:
             self._mark_unfinished(after, nodes)
-        return after, problems
+        return after
 
-    def _plan_name(self, name: str, records: Sequence[Record], own: Sequence[RecordSet]) -> list[Change] | Problem:
-        options = self._options
-        if not options.present:
-            return plan_absent(self._zone(name), records, own)
-        if cut := self._old.delegation(name):
-            return Problem(
-                "delegated",
-                f"{cut} is delegated to other name servers ({', '.join(self._old.held(cut, 'NS'))}), so nobody "
-                f"would ask the zone {self._zone(name).name} for {name}.",
-                "Have the record made where those servers are kept, or remove the delegation.",
-            )
-        may_go_dark = not is_host(name) or (options.overwrite and name not in (options.target_names or ()))
-        if not (own or name in self._addressed or may_go_dark) and (alias := resolve(self._old, name, "CNAME").values):
-            return Problem(
-                "record_conflict",
-                f"A wildcard makes {name} a CNAME to {alias[0]}, and a {records[0].type} record would end that.",
-                "Give the name an A record in the same task, or set overwrite: true if nobody visits it.",
-            )
-        return plan_present(self._zone(name), records, own, options.overwrite, options.exclusive)
+    def _refuse(self, problems: Mapping[str, Problem]) -> None:
+        self._refused |= problems
+        self._addressed -= problems.keys()
+        for name in problems:
+            del self._wanted[name]
+
+    def _own_sets(self, name: str, held: Node) -> Node:
+        """An outdated copy keeps its answer, but gives way to the address of the name that it was made for."""
+        if not self._options.present or name not in self._addressed:
+            return held
+        outdated = [kind for kind in _address_sets(held) if is_outdated_copy(held[kind], self._before)]
+        if not outdated or name not in proved_names(self._before):
+            return held
+        return {kind: record_set for kind, record_set in held.items() if kind not in outdated}
+
+    def _plan_name(self, name: str, records: Sequence[Record], own: Node) -> list[Change] | Problem:
+        zone, sets = self._zone(name), list(own.values())
+        if not self._options.present:
+            return plan_absent(zone, records, sets)
+        for rule in (self._lies_beneath_delegation, self._ends_wildcards_cname, self._ends_wildcards_mail):
+            if problem := rule(records[0], own):
+                return problem
+        return plan_present(zone, records, sets, self._options.overwrite, self._options.exclusive)
+
+    def _lies_beneath_delegation(self, record: Record, _own: Node) -> Problem | None:
+        cut = self._old.delegation(record.name)
+        if cut is None:
+            return None
+        return Problem(
+            "delegated",
+            f"{cut} is delegated to other name servers ({', '.join(self._old.held(cut, 'NS'))}), so nobody "
+            f"would ask the zone {self._zone(record.name).name} for {record.name}.",
+            "Have the record made where those servers are kept, or remove the delegation.",
+        )
+
+    def _ends_wildcards_cname(self, record: Record, own: Node) -> Problem | None:
+        name = record.name
+        if own or name in self._addressed or not is_host(name):
+            return None
+        targets = self._old.held(self._old.source(name), "CNAME")
+        may_go_dark = self._options.overwrite and name not in (self._options.target_names or ())
+        if may_go_dark or not targets:
+            return None
+        return Problem(
+            "record_conflict",
+            f"A wildcard makes {name} a CNAME to {targets[0]}, and a {record.type} record would end that.",
+            "Give the name an A record in the same task, or set overwrite: true if nobody visits it.",
+        )
+
+    def _ends_wildcards_mail(self, record: Record, own: Node) -> Problem | None:
+        name = record.name
+        if record.type != "CNAME" or "MX" in own or not is_host(name):
+            return None
+        servers = mail_servers(self._before, self._old.source(name))
+        if not servers:
+            return None
+        return Problem(
+            "record_conflict",
+            f"{name} gets its mail through a wildcard's MX record ({', '.join(servers)}), "
+            "which can't stand beside a CNAME record.",
+            f"If the name needs no mail, make the CNAME to {record.value} by hand. Otherwise it needs an A record.",
+        )
+
+    def _changed(self, own: Node, changes: Iterable[Change]) -> Node:
+        """A name's sets after `changes`, with the TTLs that were asked for."""
+        held = dict(own)
+        for change in changes:
+            held.pop(change.type, None)
+            if change.values:
+                ttl = change.old.ttl if change.old else self._options.ttl
+                held[change.type] = RecordSet(change.name, change.type, change.values, {}, ttl)
+        ttls = self._options.ttls
+        return {kind: replace(new, ttl=ttls.get((new.name, kind), new.ttl)) for kind, new in held.items()}
+
+    def _own_copy_of_answer(self, name: str) -> Node:
+        answer = _address_sets(answer_at(self._before, self._old.source(name)))
+        return {kind: replace(found, name=name, ttl=self._options.ttl, note="") for kind, found in answer.items()}
 
     def _mark_unfinished(self, after: Sets, nodes: Collection[str]) -> None:
-        """A node's own record bears the mark until its wildcard is there, so that the next run finishes the pair."""
+        """A node's own record bears a note until its wildcard is there, so that the next run finishes the pair."""
         for name, records in self._wanted.items():
             unfinished = name in nodes and after.get(f"*.{name}") and f"*.{name}" not in self._before
             for kind in {record.type for record in records}:
-                if unfinished or after[name][kind].ttl == PIN_TTL:
-                    after[name][kind] = replace(after[name][kind], ttl=PIN_TTL if unfinished else self._options.ttl)
+                after[name][kind] = replace(after[name][kind], note=UNFINISHED if unfinished else "")
+
+    def _gives_way_to_dependents(self, after: Sets) -> bool:
+        """Whether the request had to change, for the sake of names that depend on an address which moves."""
+        served = self._options.target_names
+        if served is None or not self._addressed:
+            return False
+        new = as_tree(self._zones, after)
+        if not any(address_moves(self._old, new, name) for name in self._addressed if is_host(name)):
+            return False
+        self._moves = True
+        if not self._options.present:
+            return self._keep_answers(new, {*served, *self._aliases(), *self._other_sites(after)})
+        problems = dragged_aliases(self._old, new, self._aliases(), self._addressed, served)
+        self._refuse(problems)
+        return bool(problems)
+
+    def _aliases(self) -> list[str]:
+        """The owner's CNAMEs that were not asked to change."""
+        cnames = (held["CNAME"] for name, held in self._before.items() if "CNAME" in held and is_host(name))
+        return [cname.name for cname in cnames if cname.name not in self._addressed and not is_pin(cname, self._before)]
+
+    def _other_sites(self, after: Sets) -> set[str]:
+        """A name whose proof stays is some front end's, even if it is not this target's."""
+        return {name for name in proved_names(after) - self._addressed if is_host(name)}
+
+    def _keep_answers(self, new: Zones, needed: Iterable[str]) -> bool:
+        """Whether a removal had to give way: by keeping a record, or else by copying a wildcard's first."""
+        lost = lost_answers(self._old, new, needed)
+        staying = [name for name in lost if self._old.exists(name) and _address_records(self._wanted.get(name, ()))]
+        for name in staying:
+            self._keep_address(name, lost[name])
+        if staying:
+            self._first = set()  # what stays may make those copies needless
+            return True
+        copies = lost.keys() - self._first
+        self._first |= copies
+        return bool(copies)
+
+    def _keep_address(self, name: str, dependents: Iterable[str]) -> None:
+        warning = (
+            f"The address record of {name} stays, as these names would lose their answer: "
+            f"{name_list(sorted(dependents))}. Remove them too, or give each a record of its own."
+        )
+        self._kept |= dict.fromkeys(_address_records(self._wanted[name]), warning)
+        self._wanted[name] = [record for record in self._wanted[name] if record not in self._kept]
 
     def _needed_pins(self, after: Sets) -> dict[Record, str]:
-        unwanted = () if self._options.present else (record for each in self._wanted.values() for record in each)
+        """The records that were to be removed, but are there afterwards as pins."""
+        if self._options.present:
+            return {}
         return {
-            record: f"{record} stays as a copy of the wildcard's, until no record at or beneath that name needs it."
-            for record in unwanted
-            if (held := after[record.name].get(record.type)) and held.ttl == PIN_TTL and record.value in held.values
+            record: f"{record} stays as a pin for the wildcard, until no record at or beneath that name needs it."
+            for name, records in self._wanted.items()
+            for record in records
+            if record in _records(after[name])
         }
 
     def _replaced(self, after: Sets) -> dict[Record, int]:
-        return {
-            Record(name, kind, value): old.ttl
-            for name in (self._wanted if self._options.present else ())
-            for kind, old in _addresses(self._before, name).items()
-            for value in old.values
-            if not is_pin(old, self._before) and value not in _values(after, name)
-        }
-
-    def _moves(self, after: Sets) -> bool:
-        return any(
-            (was := _values(self._before, self._old.source(name))) and was != _values(after, name)
-            for name in filter(is_host, self._addressed.intersection(self._wanted))
-        )
-
-    def _aliases(self) -> list[str]:
-        """The CNAMEs that were not asked to change."""
-        asked = self._addressed.intersection(self._wanted)
-        return [
-            name
-            for name, held in self._before.items()
-            if "CNAME" in held and name not in asked and is_host(name) and not is_pin(held["CNAME"], self._before)
-        ]
-
-    def _changed_links(self, new: Zones, names: Iterable[str]) -> Iterator[tuple[str, str]]:
-        """Each of `names` that now leads somewhere else or nowhere, with each name of its chain that changed."""
-        for name in names:
-            if (was := _destination(self._old, name)) and was.isdisjoint(_destination(new, name)):
-                for link in resolve(self._old, name, "A").chain:
-                    before, after = self._old.source(link), new.source(link)
-                    if any(set(self._old.held(before, kind)) != set(new.held(after, kind)) for kind in ADDRESS_TYPES):
-                        yield name, link
-
-    def _dragged_aliases(self, new: Zones) -> dict[str, Problem]:
-        served, moving = set(self._options.target_names or ()), self._addressed.intersection(self._wanted)
-        others = [name for name in self._aliases() if served.isdisjoint((name, "*." + name.partition(".")[2]))]
-        dragged = defaultdict(list)
-        for alias, link in self._changed_links(new, others):
-            if cause := next((name for name in (link, *_wildcards_above(link)) if name in moving), None):
-                dragged[cause].append(alias)
-        return {
-            name: Problem(
-                "alias_follows",
-                f"{name} was not moved, as these would follow it by CNAME to a target that does not serve them: "
-                f"{name_list(sorted(set(aliases)))}.",
-                "List them too, or give each a record of its own to the present host.",
-            )
-            for name, aliases in dragged.items()
-        }
-
-    def _keep_answers(self, new: Zones) -> bool:
-        """Whether the removal had to give way: by keeping a record, or else by copying a wildcard's first."""
-        needing = defaultdict(list)
-        for name, link in self._changed_links(new, {*(self._options.target_names or ()), *self._aliases()}):
-            needing[link].append(name)
-        staying = [link for link in needing if self._old.exists(link) and _address_records(self._wanted.get(link, ()))]
-        for link in staying:
-            warning = (
-                f"The address record of {link} stays, as these names would lose their answer: "
-                f"{name_list(sorted(needing[link]))}. Remove them too, or give each a record of its own."
-            )
-            self._kept |= dict.fromkeys(_address_records(self._wanted[link]), warning)
-            self._wanted[link] = [record for record in self._wanted[link] if record not in self._kept]
-        copies = needing.keys() - self._first
-        self._first = set() if staying else self._first | copies
-        return bool(staying or copies)
+        if not self._options.present:
+            return {}
+        replaced: dict[Record, int] = {}
+        for name in self._wanted:
+            for old in _address_sets(self._before.get(name, {})).values():
+                if not is_pin(old, self._before):
+                    replaced |= {record: old.ttl for record in old.records() if record not in _records(after[name])}
+        return replaced
 
     def _steps(self, after: Sets, nodes: Mapping[str, set[str]]) -> list[list[Group]]:
-        """Records come from the top down and go from the bottom up, so that no node is left empty meanwhile."""
-        steps: dict[tuple[bool, int], dict[str, Group]] = defaultdict(lambda: defaultdict(Group))
-        present, ordered = self._options.present, bool(nodes or self._first)
-        names = {*self._wanted, *self._first, *nodes, *(f"*.{node}" for node in nodes)}
-        for name in sorted(names, key=lambda name: (len(name), name), reverse=not present):
-            if not (changes := self._changes(name, after.get(name, {}))):
-                continue
-            node = node_of(name)
-            depth = node.count(".") * (1 if present else -1) if ordered else 0
-            if name in self._first:
-                top = next((each for each in reversed(parents(name)) if not self._old.exists(each)), name)
-                group = steps[False, 0][top]
-                group.changes[:0] = changes
-                group.names.update(_wildcards_above(name))
-            else:
-                group = steps[True, depth][node if node in nodes else name]
-                group.changes += changes
-                group.names.update(nodes.get(node, ()), [name])
-        for group in (group for step in steps.values() for group in step.values()):
-            group.names = {name for name in group.names if name in self._wanted}
-        return [list(steps[key].values()) for key in sorted(steps)]
+        pins = {name for node in nodes for name in (node, f"*.{node}", marks_name(node))}
+        first = own_records_first(self._changes(self._first, after), self._old)
+        rest = self._changes({*self._wanted, *pins} - self._first, after)
+        steps = [step for step in (first, *level_by_level(rest, nodes, self._options.present)) if step]
+        for step in steps:
+            for group in step:
+                group.names = {name for name in group.names if name in self._wanted}
+        return steps
 
-    def _changes(self, name: str, held: Mapping[str, RecordSet]) -> list[Change]:
-        """Addresses come first and go last. Only a CNAME, which shares its name with nothing, needs room made."""
-        was, zone = self._before.get(name, {}), self._zone(name)
-        writes: list[Change] = []
-        deletions: list[Change] = []
-        for kind in sorted({*was, *held}, key=lambda kind: (kind not in ADDRESS_TYPES, kind)):
-            old, new = was.get(kind), held.get(kind)
-            if new is None:
-                deletions.insert(0, Change(zone, name, kind, old, ()))
-            elif old is None or (set(old.values), old.ttl) != (set(new.values), new.ttl):
-                writes.append(Change(zone, name, kind, old, new.values, new.ttl, new.wire))
-        return deletions + writes if "CNAME" in (*was, *held) else writes + deletions
+    def _changes(self, names: Iterable[str], after: Sets) -> dict[str, list[Change]]:
+        found = {}
+        for name in names:
+            if changes := changes_at(self._zone(name), name, self._before.get(name, {}), after.get(name, {})):
+                found[name] = changes
+        return found
 
     def _zone(self, name: str) -> Zone:
         return next(self._zones[parent] for parent in parents(name) if parent in self._zones)
-
-    def _tree(self, sets: Sets) -> Zones:
-        every = (each for held in sets.values() for each in held.values())
-        return Zones(self._zones, (Record(each.name, each.type, value) for each in every for value in each.values))
 
 
 def _address_records(records: Iterable[Record]) -> list[Record]:
     return [record for record in records if record.type in ADDRESS_TYPES]
 
 
-def _addresses(sets: Sets, name: str | None) -> dict[str, RecordSet]:
-    return {kind: each for kind, each in sets.get(name or "", {}).items() if kind in ADDRESS_TYPES}
+def _address_sets(held: Node) -> Node:
+    return {kind: record_set for kind, record_set in held.items() if kind in ADDRESS_TYPES}
 
 
-def _values(sets: Sets, name: str | None) -> set[str]:
-    return {value for each in _addresses(sets, name).values() for value in each.values}
-
-
-def _destination(zones: Zones, name: str) -> set[str]:
-    """Where most visitors end up: at the IPv4 addresses, else the IPv6 ones, or at a name that others answer for."""
-    answer = resolve(zones, name, "A")
-    if answer.status == "elsewhere":
-        return {answer.chain[-1]}
-    return set(answer.values or resolve(zones, name, "AAAA").values)
-
-
-def _wildcards_above(name: str) -> list[str]:
-    return [f"*.{parent}" for parent in parents(name)[1:]]
+def _records(held: Node) -> list[Record]:
+    return [record for record_set in held.values() for record in record_set.records()]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from functools import cache, cached_property
-from typing import Literal
 
 from .._errors import third_party
 from .._names import parents
@@ -17,11 +17,16 @@ with third_party("dnspython"):
     import dns.namedict
 
 
+class Status(Enum):
+    FOUND = "found"
+    NO_NAME = "no_name"
+    ELSEWHERE = "elsewhere"  # the chain ends outside these zones or beneath a delegation
+    LOOP = "loop"
+
+
 @dataclass(frozen=True)
 class Answer:
-    """`elsewhere`: the chain ends outside these zones or beneath a delegation, so other servers have the answer."""
-
-    status: Literal["found", "no_name", "elsewhere", "loop"]
+    status: Status
     chain: tuple[str, ...]  # the name, then each CNAME target in turn
     values: tuple[str, ...] = ()  # may be empty for a name that is found
 
@@ -82,17 +87,19 @@ def resolve(zones: Zones, name: str, kind: str) -> Answer:
     while source := zones.source(chain[-1]):
         targets = zones.held(source, "CNAME")
         if kind == "CNAME" or not targets:
-            return Answer("found", chain, zones.held(source, kind))
+            return Answer(Status.FOUND, chain, zones.held(source, kind))
         if targets[0] in chain:
-            return Answer("loop", chain)
+            return Answer(Status.LOOP, chain)
         chain += targets[:1]
-    return Answer("no_name" if zones.answers_for(chain[-1]) else "elsewhere", chain)
+    return Answer(Status.NO_NAME if zones.answers_for(chain[-1]) else Status.ELSEWHERE, chain)
 
 
 def relevant_caa(name: str, caa_at: Callable[[str], Sequence[str]]) -> tuple[str, Sequence[str]]:
     """The closest name with CAA records, and those. `caa_at` follows CNAMEs; a target's parents do not count."""
-    holders = parents(name.removeprefix("*."))
-    return next(((holder, records) for holder in holders if (records := caa_at(holder))), ("", ()))
+    for holder in parents(name.removeprefix("*.")):
+        if records := caa_at(holder):
+            return holder, records
+    return "", ()
 
 
 @cache

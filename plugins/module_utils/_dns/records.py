@@ -9,13 +9,14 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 
 from .._errors import BadInput
-from .._names import MAX_NAMES, host_name, record_name, split_list
+from .._names import MAX_NAMES, fold, host_name, record_name, split_list
 from .._task import Json
 
 TYPES = ("A", "AAAA", "CNAME", "TXT", "CAA")
 ADDRESS_TYPES = ("A", "AAAA", "CNAME")
 MAX_RECORDS = 4 * MAX_NAMES
 MAX_TTL = 2**31 - 1
+NULL_MX = "0 ."  # says that a name takes no mail (RFC 7505)
 RECORDS_SPEC: Json = {
     "type": "list",
     "elements": "dict",
@@ -43,22 +44,32 @@ class Record:
         return f"{self.type} {self.name} = {self.value}"
 
 
-def parse_records(items: Sequence[Json] | None) -> list[Record]:
-    if len(items or ()) > MAX_RECORDS:
-        raise BadInput(f"{len(items or ())} records were given; the limit is {MAX_RECORDS} for one task.")
-    return list(dict.fromkeys(map(_parse, items or ())))
+@dataclass(frozen=True)
+class Entry:
+    """An entry of the option `records`, as the user typed it."""
+
+    name: str
+    type: str
+    value: str
+    ttl: int | None = None
 
 
-def parse_ttls(items: Sequence[Json]) -> dict[tuple[str, str], int]:
-    """The TTLs that entries of `records` give to their sets, by name and type."""
+def parse_records(entries: Sequence[Entry]) -> list[Record]:
+    if len(entries) > MAX_RECORDS:
+        raise BadInput(f"{len(entries)} records were given; the limit is {MAX_RECORDS} for one task.")
+    return list(dict.fromkeys(map(_parse, entries)))
+
+
+def parse_ttls(entries: Sequence[Entry]) -> dict[tuple[str, str], int]:
+    """The TTLs that entries give to their sets, by name and type."""
     ttls: dict[tuple[str, str], int] = {}
-    for item in items:
-        if item["ttl"] is None:
+    for entry in entries:
+        if entry.ttl is None:
             continue
-        record = _parse(item)
-        if not 0 <= item["ttl"] <= MAX_TTL:
-            raise BadInput(f"The ttl of {record} is {item['ttl']}; give a number of seconds, 0 or more.")
-        if ttls.setdefault((record.name, record.type), item["ttl"]) != item["ttl"]:
+        record = _parse(entry)
+        if not 0 <= entry.ttl <= MAX_TTL:
+            raise BadInput(f"The ttl of {record} is {entry.ttl}; give a number of seconds, 0 or more.")
+        if ttls.setdefault((record.name, record.type), entry.ttl) != entry.ttl:
             raise BadInput(f"The {record.type} records of {record.name} are given different TTLs, but they share one.")
     return ttls
 
@@ -83,8 +94,14 @@ def as_dicts(records: Iterable[Record]) -> list[Json]:
 def as_table(records: Iterable[Record]) -> list[str]:
     """Aligned lines, to pass on to whoever looks after the zone."""
     rows = [(record.name, record.type, record.value) for record in records]
-    width = max((len(row[0]) for row in rows), default=0)
-    return [f"{name:<{width}}  {kind:<5}  {value}" for name, kind, value in rows and [("NAME", "TYPE", "VALUE"), *rows]]
+    if not rows:
+        return []
+    width = max(len(name) for name, _kind, _value in rows)
+    return [f"{name:<{width}}  {kind:<5}  {value}" for name, kind, value in [("NAME", "TYPE", "VALUE"), *rows]]
+
+
+def mx_value(preference: int | str, host: str) -> str:
+    return f"{preference} {fold(host) or '.'}"
 
 
 def caa_value(flags: int, tag: str, value: str) -> str:
@@ -114,8 +131,8 @@ def _unquoted(text: str) -> str:
     return joined.decode(errors="replace") or text
 
 
-def _parse(item: Json) -> Record:
-    name, kind, value = record_name(item["name"]), item["type"].upper(), item["value"]
+def _parse(entry: Entry) -> Record:
+    name, kind, value = record_name(entry.name), entry.type.upper(), entry.value
     try:
         if kind == "A":
             value = str(ipaddress.IPv4Address(value))

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import socket
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urlsplit
 
 from .._errors import BadInput, Failure, third_party
 from .._names import fold, parents, split_list
 from .._problems import Problem
 from .._task import Json, Task
-from .records import ADDRESS_TYPES, caa_value
+from .records import ADDRESS_TYPES, caa_value, mx_value
 
 with third_party("dnspython"):
+    import dns.dnssec
     import dns.exception
     import dns.flags
     import dns.inet
@@ -33,6 +38,13 @@ DNS_SPEC: Json = {
 _LONGEST_CHAIN = 10
 _QUERY_SECONDS = 2.0
 _LOOKUP_SECONDS = 5.0
+_DS_DIGESTS = (1, 2, 4)  # SHA-1, SHA-256 and SHA-384. Resolvers ignore a DS record whose digest they do not know
+_BOGUS = "resolvers that check DNSSEC reject the zone's answers, as they do when a DS record is stale"
+
+
+@dataclass(frozen=True)
+class _Servers:
+    dns_servers: tuple[str | None, ...] = ()
 
 
 class DnsError(Failure):
@@ -52,13 +64,17 @@ class Resolver:
         self._given = _stub([server for text in servers for server in _parse_server(text)]) if servers else None
         self._zones: dict[str, dns.resolver.Resolver | None] = {}  # None: its servers can't be reached from here
         self._answers: dict[tuple[str, str], dns.message.Message | str] = {}  # or why there is none
+        self._validates: dict[str, bool] = {}  # by zone
 
     @classmethod
     def for_task(cls, task: Task) -> Resolver:
-        return cls(split_list(task.params.get("dns_servers")) or split_list([os.environ.get("LASTMILE_DNS_SERVERS")]))
+        return cls(
+            split_list(task.options(_Servers).dns_servers) or split_list([os.environ.get("LASTMILE_DNS_SERVERS")])
+        )
 
     def forget(self) -> None:
         self._answers.clear()
+        self._validates = {zone: True for zone, valid in self._validates.items() if valid}
 
     def cname(self, name: str) -> str | None:
         """The target of the CNAME at `name` itself."""
@@ -122,14 +138,15 @@ class Resolver:
         return answer
 
     def _look_up(self, name: str, kind: str) -> dns.message.Message | str:
+        """The answer, or why there is none."""
         try:
             if self._given:
-                return _query(self._given, name, kind)
-            return self._ask_authority(name, kind) or _query(dns.resolver.get_default_resolver(), name, kind)
+                return _ask_recursive(self._given, name, kind)
+            return self._ask_authority(name, kind) or _ask_recursive(dns.resolver.get_default_resolver(), name, kind)
         except dns.exception.DNSException as error:
             return type(error).__name__
 
-    def _ask_authority(self, name: str, kind: str) -> dns.message.Message | None:
+    def _ask_authority(self, name: str, kind: str) -> dns.message.Message | str | None:
         """Follow referrals down from the top-level domain. None where the zone's servers can't be asked directly."""
         above = parents(name)
         if above[-1] not in self._zones:
@@ -141,7 +158,7 @@ class Resolver:
             except dns.exception.DNSException:
                 break
             if answer.flags & dns.flags.AA:
-                return answer
+                return answer if self._reaches_visitors(zone, servers) else _BOGUS
             below = above[: above.index(zone)]
             child = next((child for child in below if _values(answer, child, "NS", referral=True)), None)
             if child is None:  # something on the path answers in the authority's place
@@ -150,6 +167,49 @@ class Resolver:
             zone = child
         self._zones[zone] = None
         return None
+
+    def _reaches_visitors(self, zone: str, servers: dns.resolver.Resolver) -> bool:
+        """A zone's own servers answer even while DNSSEC makes the visitors' resolvers throw those answers away."""
+        if zone not in self._validates:
+            self._validates[zone] = not _system_rejects(zone) and not _has_stale_ds(zone, servers)
+        return self._validates[zone]
+
+
+def _ask_recursive(stub: dns.resolver.Resolver, name: str, kind: str) -> dns.message.Message | str:
+    """A resolver that answers only while it is told not to check DNSSEC has named the cause."""
+    with suppress(dns.resolver.NoNameservers):
+        return _query(stub, name, kind)
+    unchecked = copy.copy(stub)
+    unchecked.set_flags(dns.flags.RD | dns.flags.CD)
+    _query(unchecked, name, kind)  # raises if the fault is another
+    with suppress(dns.resolver.NoNameservers):
+        return _query(stub, name, kind)  # the fault has passed
+    return _BOGUS
+
+
+def _system_rejects(zone: str) -> bool:
+    """Asks for the zone's SOA record, which exists, so that no negative answer is cached."""
+    try:
+        _query(dns.resolver.get_default_resolver(), zone, "SOA")
+    except dns.resolver.NoNameservers as failure:
+        return any(cause == "SERVFAIL" for _server, _tcp, _port, cause, _reply in failure.kwargs["errors"])
+    except dns.exception.DNSException:
+        pass  # silence says nothing about the zone
+    return False
+
+
+def _has_stale_ds(zone: str, servers: dns.resolver.Resolver) -> bool:
+    """Whether the parent vouches only for keys that the zone lacks. The system's resolver may not check that."""
+    try:
+        published: list[Any] = _entries(_query(dns.resolver.get_default_resolver(), zone, "DS"), zone, "DS")
+        vouched = [entry for entry in published if entry.digest_type in _DS_DIGESTS]
+        keys = _entries(_query(servers, zone, "DNSKEY"), zone, "DNSKEY") if vouched else []
+    except dns.exception.DNSException:
+        return False
+    digests = [
+        dns.dnssec.make_ds(f"{zone}.", key, entry.digest_type, validating=True) for key in keys for entry in vouched
+    ]
+    return bool(vouched) and not any(digest in vouched for digest in digests)
 
 
 def _parse_server(text: str) -> list[tuple[str, int]]:
@@ -198,8 +258,12 @@ def _query(stub: dns.resolver.Resolver, name: str, kind: str) -> dns.message.Mes
 
 
 def _values(message: dns.message.Message, name: str, kind: str, referral: bool = False) -> list[str]:
+    return [_text(rdata, kind) for rdata in _entries(message, name, kind, referral)]
+
+
+def _entries(message: dns.message.Message, name: str, kind: str, referral: bool = False) -> list[dns.rdata.Rdata]:
     return [
-        _text(rdata, kind)
+        rdata
         for rrset in (message.authority if referral else message.answer)
         if rrset.rdtype == dns.rdatatype.RdataType[kind] and fold(rrset.name.to_text()) == name
         for rdata in rrset
@@ -211,4 +275,6 @@ def _text(rdata: dns.rdata.Rdata, kind: str) -> str:
         return b"".join(rdata.strings).decode(errors="replace")  # type: ignore[attr-defined]
     if kind == "CAA":
         return caa_value(rdata.flags, rdata.tag.decode(), rdata.value.decode(errors="replace"))  # type: ignore[attr-defined]
+    if kind == "MX":
+        return mx_value(*rdata.to_text().split())
     return fold(rdata.to_text())

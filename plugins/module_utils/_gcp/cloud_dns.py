@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import hashlib
 import ipaddress
+import json
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 from urllib.parse import quote
 
-from .._dns.records import caa_parts, caa_value
+from .._dns.pin_marks import MarkPlace
+from .._dns.provider import Reading
+from .._dns.records import caa_parts, caa_value, mx_value
 from .._dns.zone_plan import Change, RecordSet, Zone
 from .._errors import CloudError, Transient, third_party
 from .._names import fold
@@ -30,29 +35,37 @@ _FEW_NAMES = 5
 _TXT_STRING = 255
 
 
+@dataclass(frozen=True)
+class _Scope:
+    zone_project: str | None = None
+
+
 class CloudDns:
+    marks = MarkPlace.TXT
     narrowing = "Delete the one that is not in use, or move it to another project."
 
     def __init__(self, task: Task, project: str | None = None) -> None:
-        account = sign_in(task, project or task.params.get("zone_project"))
+        account = sign_in(task, project or task.options(_Scope).zone_project)
         base = f"https://dns.googleapis.com/dns/v1/projects/{account.project}/managedZones"
         self._session = Session(task, account.credentials, base)
         self.scope = f"project {account.project}"
 
     def zones(self, names: Collection[str] = ()) -> list[Zone]:
         found = self._session.items(f"list the DNS zones in {self.scope}", "", "managedZones")
-        return [Zone(fold(zone["dnsName"]), zone["name"]) for zone in found if zone.get("visibility") != "private"]
+        return [_zone(wire) for wire in found if wire.get("visibility") != "private"]
 
     def read_all(self, zone: Zone) -> list[RecordSet]:
         return self._sets(zone)
 
-    def read(self, zone: Zone, names: Collection[str], above: Collection[str]) -> tuple[list[RecordSet], bool]:
+    def read(self, zone: Zone, names: Collection[str], above: Collection[str]) -> Reading:
         """Most zones fit on one page. Of a larger one, a few names are asked for by name."""
         pages = self._session.pages(*_listing(zone))
         first = next(pages)
         if first.get("nextPageToken") and len(names) <= _FEW_NAMES:
-            return [found for name in (*names, *above) for found in self._sets(zone, name=f"{name}.")], False
-        return [_record_set(wire) for page in chain([first], pages) for wire in page.get("rrsets") or ()], True
+            sets = [found for name in (*names, *above) for found in self._sets(zone, name=f"{name}.")]
+            return Reading(sets, whole=False)
+        sets = [_record_set(wire) for page in chain([first], pages) for wire in page.get("rrsets") or ()]
+        return Reading(sets, whole=True)
 
     def write(self, groups: Sequence[Sequence[Change]]) -> list[Problem | None]:
         outcomes: dict[int, Problem | None] = {}
@@ -66,10 +79,7 @@ class CloudDns:
     def _send(self, zone: Zone, groups: Sequence[Sequence[Change]]) -> list[Problem | None]:
         """A change is atomic and its deletions are its precondition. A refused one is halved to find the bad name."""
         changes = [change for group in groups for change in group]
-        body = {
-            "deletions": [change.old.wire for change in changes if change.old],
-            "additions": [_addition(change) for change in changes if change.values],
-        }
+        body = _change_body(changes)
         try:
             self._session.request(f"change the records of {zone.name}", "POST", f"/{quote(zone.id)}/changes", json=body)
         except CloudError as error:
@@ -77,7 +87,8 @@ class CloudDns:
                 raise Transient(str(error)) from None
             if error.status == 401:
                 raise
-            if len(groups) > 1 and (error.status == 400 or error.code == "quotaexceeded"):
+            fewer_may_pass = error.status == 400 or error.code == "quotaexceeded"
+            if fewer_may_pass and len(groups) > 1:
                 half = len(groups) // 2
                 return self._send(zone, groups[:half]) + self._send(zone, groups[half:])
             return [Problem(error.reason, str(error))] * len(groups)
@@ -87,6 +98,17 @@ class CloudDns:
         return [_record_set(wire) for wire in self._session.items(*_listing(zone), "rrsets", **query)]
 
 
+def _zone(wire: Json) -> Zone:
+    return Zone(fold(wire["dnsName"]), wire["name"], frozenset(map(fold, wire.get("nameServers") or ())))
+
+
+def _change_body(changes: Sequence[Change]) -> Json:
+    return {
+        "deletions": [change.old.wire for change in changes if change.old],
+        "additions": [_addition(change) for change in changes if change.values],
+    }
+
+
 def _listing(zone: Zone) -> tuple[str, str]:
     return f"list the records of {zone.name}", f"/{quote(zone.id)}/rrsets"
 
@@ -94,6 +116,9 @@ def _listing(zone: Zone) -> tuple[str, str]:
 def _value(kind: str, text: str) -> str:
     """As in Record.value. Another type's value, or one that does not parse, stays as Google has it."""
     with suppress(ValueError, dns.exception.DNSException):
+        if kind == "MX":
+            preference, host = text.split()
+            return mx_value(preference, host)
         if kind == "TXT":
             parsed: Any = dns.rdata.from_text("IN", kind, text if text.startswith('"') else text.replace(";", r"\;"))
             return b"".join(parsed.strings).decode(errors="replace")
@@ -117,9 +142,15 @@ def _entries(wire: Json) -> dict[str, str]:
 
 
 def _record_set(wire: Json) -> RecordSet:
-    computed = bool(wire.get("routingPolicy"))
-    values = ("a routing policy",) if computed else tuple(_entries(wire))
-    return RecordSet(fold(wire["name"]), wire["type"], values, wire, wire.get("ttl") or 0, computed)
+    policy = wire.get("routingPolicy")
+    values = (_describe(policy),) if policy else tuple(_entries(wire))
+    return RecordSet(fold(wire["name"]), wire["type"], values, wire, wire.get("ttl") or 0, computed=bool(policy))
+
+
+def _describe(policy: Json) -> str:
+    """With a digest, so that a copy of a wildcard's policy can be seen to be out of date."""
+    digest = hashlib.sha256(json.dumps(policy, sort_keys=True).encode()).hexdigest()
+    return f"a routing policy ({digest[:8]})"
 
 
 def _addition(change: Change) -> Json:

@@ -69,7 +69,7 @@ def _entry(kind: str, text: str) -> Json:
     if kind == "CAA":
         return {"flags": value.flags, "tag": value.tag.decode(), "value": value.value.decode()}
     if kind == "MX":
-        return {"preference": value.preference, "exchange": fold(str(value.exchange))}
+        return {"preference": value.preference, "exchange": fold(str(value.exchange)) or "."}
     return {{"A": "ipv4Address", "AAAA": "ipv6Address", "CNAME": "cname", "NS": "nsdname"}[kind]: fold(text)}
 
 
