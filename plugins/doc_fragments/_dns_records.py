@@ -8,7 +8,8 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:
   records:
-    description: The records, at most 20000. Each goes to the public zone with the longest matching name.
+    description: The records, at most 20000. Each goes to the public zone with the longest matching name, unless that
+      is a child zone which was never delegated.
     type: list
     elements: dict
     required: true
@@ -37,7 +38,7 @@ options:
     choices: [present, absent]
     default: present
   ttl:
-    description: The TTL of a new record set, in seconds. An existing set keeps its own. V(283) is written as V(282).
+    description: The TTL of a new record set, in seconds. An existing set keeps its own.
     type: int
     default: 300
   overwrite:
@@ -58,16 +59,18 @@ options:
       - The names that the records' target serves, or is about to. The HTTPS roles pass it.
       - With it, a name is refused with C(alias_follows) if a CNAME in these zones would follow its new address and
         is not listed here.
-      - With it, a removal keeps the answer of these names and of every CNAME that depends on a record. A name under a
-        removed wildcard first gets a record of its own. Any other record that is needed stays, with a warning.
+      - With it, a removal keeps the answer of these names, of every CNAME that depends on a record, and of every name
+        whose proof of ownership stays. A name under a removed wildcard first gets a record of its own. Any other
+        record that is needed stays, with a warning.
       - If it is omitted, CNAMEs are not looked at. Null is an empty list. An entry that is no DNS name is skipped.
     type: list
     elements: str
     version_added: 1.1.0
 notes:
   - A record ends a wildcard's answer for its name, the names between it and the wildcard, and all beneath those.
-    Such names first get copies of the wildcard's records, marked by a TTL of 283. The copies give way to a name's
-    own records, and go when nothing needs them.
+    Such names first get pins, each a CNAME that the wildcard answers or a marked copy of its records. Pins give way
+    to a name's own records, and go when nothing needs them.
+  - A CNAME is refused, as C(record_conflict), for a name that has an MX record or gets one from a wildcard.
 requirements:
   - dnspython
   - idna

@@ -11,6 +11,7 @@ version_added: 1.0.0
 author: The lastmile.cloud maintainers (@lastmile-cloud)
 description:
   - Asks each zone's own servers, so that a record that is not there yet is not cached as missing.
+  - A zone whose answers fail DNSSEC, as with a stale DS record, counts as giving none.
   - Fails at once, before any wait, where CAA records forbid the issuers. A name's CAA records are judged as they
     will be once its awaited address records are there.
   - Warns where CAA allows an issuer only with parameters, such as an account, or under another of its brands.

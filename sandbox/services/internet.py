@@ -151,6 +151,10 @@ class PublicDns(Service):
     def texts(self, name: str) -> list[str]:
         return [b"".join(entry.strings).decode() for entry in self._follow(name, "TXT")]  # type: ignore[attr-defined]
 
+    def mail_servers(self, name: str) -> list[str]:
+        """The MX values at the name itself, or at its wildcard."""
+        return [entry.to_text() for entry in self._find(name, "MX") or ()]
+
     def caa_allows(self, name: str, *issuers: str) -> bool:
         """Whether a cloud, which orders with an account of its own, gets a certificate for `name`, perhaps `*.x`."""
         holders = parents(name.removeprefix("*."))

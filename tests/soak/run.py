@@ -40,6 +40,7 @@ FAULTS = {
         'unaccepted = moving and wanted.takeover == "now"',
         "unaccepted = False",
     ),
+    "a CNAME ends a wildcard's mail": (APP, "_dns/plan.py", "mail_servers(self._before, self._old.source(name))", "[]"),
     "CAA is judged through the old host": (APP, "_dns/caa.py", "if record.name == name and", "if False and"),
     "a removal strands an alias": ("gcp_https", "_dns/plan.py", "lost_answers(self._old, new, needed)", "{}"),
 }

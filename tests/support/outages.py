@@ -1,7 +1,7 @@
 """A search for outages: random zones and runs on every target, watched by a visitor.
 
 After every write and every pause, each name that served and was not asked to go must still serve. After a run, each
-name that it calls live must serve, and a rerun must change nothing.
+name that it calls live must serve, each name that had an MX record must have one, and a rerun must change nothing.
 """
 
 import contextlib
@@ -55,6 +55,8 @@ class Runs(RuleBasedStateMachine):
         self.cloud = cloud = self.stack.enter_context(in_process_cloud(directory, scenario))
         records = [f"{label} {value}" for label, value in zone.items() if value]
         records += ['@ CAA 0 issue "ca.example"'] * (forbids == 9)
+        if forbids in (7, 8) and zone["*"] in (None, _OLD[0]):
+            records.append("* MX 10 mx.old.test")
         home = {"name": ZONE, "records": records}
         cloud.load({"azure_dns": [home | {"resource_group": "dns"}]} if dns == "azure" else {"google_dns": [home]})
         authorities = [f'host CAA 0 issue "{each}"' for each in ("digicert.com", "pki.goog", "letsencrypt.org")]
@@ -90,6 +92,7 @@ class Runs(RuleBasedStateMachine):
         options = {"dns": self.dns, "wait_timeout": 30, **variables, **(target.quick or {})}
         kept = [name for name in self.watched if cloud.serves(name) and name not in (*going, *moved_now)]
         may_pause, first = [name for name in moved_now if cloud.serves(name)], len(cloud.world.log)
+        had_mail = self.names_with_mail()
         with self.visiting(kept, first):
             with self.troubled(target, kind, at) as killed:
                 result = run_role(cloud, target.role, **options)
@@ -104,6 +107,7 @@ class Runs(RuleBasedStateMachine):
         if kind == "refusal" and self.refused_certificate(first):
             may_pause = []
         assert [name for name in (*kept, *may_pause) if not cloud.serves(name)] == [], f"left down: {result.get('msg')}"
+        assert had_mail - self.names_with_mail() == set(), "mail is down"
         writes = sum(entry["write"] for entry in cloud.world.log[first:])
         self.counts.update({"steps": 1, "writes": writes, "kills": len(killed), target.role: 1})
 
@@ -159,7 +163,7 @@ class Runs(RuleBasedStateMachine):
             return swapped and not dns.addresses(name)
 
     def awaiting_wildcard(self, name, first):
-        """The other: a new record hides a wildcard, and Azure DNS has put off the write that copies it beneath."""
+        """The other: a new record hides a wildcard, and Azure DNS has put off the write that pins it beneath."""
         ending = f"/*.{name.removesuffix(f'.{ZONE}').partition('.')[2]}"
         tries = [each for each in self.cloud.world.log[first:] if each["write"] and each["path"].endswith(ending)]
         put_off = [each["time"] for each in tries if each["status"] in (429, 503)]
@@ -168,6 +172,12 @@ class Runs(RuleBasedStateMachine):
     def address(self, name):
         with self.cloud.world.entered():
             return next(iter(self.cloud.world.service(PublicDns).addresses(name)), None)
+
+    def names_with_mail(self):
+        """By an MX record of their own or a wildcard's, and not by that of a CNAME's target."""
+        with self.cloud.world.entered():
+            dns = self.cloud.world.service(PublicDns)
+            return {name for name in (*NAMES, *BYSTANDERS) if dns.mail_servers(name)}
 
     def teardown(self):
         self.stack.close()

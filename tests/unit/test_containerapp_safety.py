@@ -191,8 +191,9 @@ def test_someone_elses_wildcard_is_kept_by_a_record_in_the_list_handed_over(clou
     cloud.load({"dns": {"example.org": ["* A 192.0.2.1"]}})
     options = {"dns_takeover": "after_certificate", "wait": False, "on_unready": "report"}
     result = run_role(cloud, domains=["shop.example.org"], **options)
-    assert {"name": "shop.example.org", "type": "A", "value": "192.0.2.1"} in result["records"]
-    assert ["shop", "A", "192.0.2.1"] in map(str.split, result["domains"][0]["instructions"].splitlines())
+    link = "lastmile-pin-v2.example.org"
+    assert {"name": "shop.example.org", "type": "CNAME", "value": link} in result["records"]
+    assert ["shop", "CNAME", link] in map(str.split, result["domains"][0]["instructions"].splitlines())
 
 
 def test_absent_leaves_the_record_of_a_name_that_another_apps_wildcard_serves(cloud):

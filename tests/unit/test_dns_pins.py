@@ -3,7 +3,9 @@
 import pytest
 
 from ansible_collections.lastmile.cloud.sandbox.services.google.cloud_dns import CloudDns
-from tests.support.zones import NEW, OLD, Hosted
+from tests.support.roles import run_role
+from tests.support.targets import every_target
+from tests.support.zones import NEW, OLD, Hosted, full
 
 MAIL, OTHER = "10 mx.example.net", "192.0.2.8"
 PROOF, MOVE = "asuid.shop TXT id", "shop CNAME app.example.net"
@@ -141,3 +143,19 @@ def test_a_sites_copy_outlives_a_wildcard_that_the_owner_deletes(make_cloud):
     assert zone.addresses("shop") == [NEW]
     zone.change(PROOF, state="absent")
     assert zone.sets() == set()
+
+
+@pytest.mark.parametrize("target", every_target(), ids=lambda target: target.role)
+def test_a_role_moves_a_name_from_under_a_wildcard_with_no_gap(make_cloud, target):
+    zone = Hosted(make_cloud, "azure", [f"* A {OLD}"])
+    zone.cloud.load(target.scenario)
+    zone.cloud.load({"servers": [{"address": OLD, "names": ["*.example.com"]}]})
+    options = target.adding([full("www")]) | {"dns_takeover": target.takeovers[0]}
+
+    def answers():
+        assert zone.addresses("www")
+
+    with zone.cloud.watching(answers, writes_only=True):
+        result = run_role(zone.cloud, target.role, dns="azure", **options)
+    assert (result["failed"], zone.addresses("www")) == (False, [target.address]), result.get("msg")
+    assert zone.cloud.serves(full("www"))

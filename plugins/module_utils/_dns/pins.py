@@ -144,7 +144,10 @@ class _Pinner:
             return
         wildcard = answer_at(self._after, wildcard_over(node))
         source = {kind: found for kind, found in wildcard.items() if found.values and kind not in _NEVER_COPIED}
-        pins = [pin for name in (node, f"*.{node}") for pin in self._pins(name, source)]
+        self._store(node, self._pins(node, source) + self._pins(f"*.{node}", source))
+
+    def _store(self, node: str, pins: list[RecordSet]) -> None:
+        """Each copy comes with its mark as a note, which goes where this zone keeps marks."""
         for pin in pins:
             note = pin.note if self._marks is MarkPlace.NOTE else ""
             self._after.setdefault(pin.name, {})[pin.type] = replace(pin, note=note)
