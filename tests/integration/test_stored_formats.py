@@ -167,9 +167,11 @@ def test_pins_keep_their_answers_and_give_way_to_their_name(release, cloud, case
     module, _options = left_by(release, cloud, case)
     assert ": 283" in json.dumps(release["stored"][case]["writes"])
     assert answers("shop", "A", "198.51.100.7")
-    cloud.ok(module, records=[{"name": f"shop.{zone}", "type": "CNAME", "value": "shop.example.net"}])
+    ends_mail = {"name": f"shop.{zone}", "type": "CNAME", "value": "shop.example.net"}  # the wildcard has an MX
+    assert "gets its mail" in cloud.fails(module, "record_conflict", records=[ends_mail])["msg"]
+    cloud.ok(module, records=[{"name": f"shop.{zone}", "type": "A", "value": "203.0.113.80"}])
     cloud.clock.sleep(600)
-    assert answers("shop", "CNAME", "shop.example.net")
+    assert answers("shop", "A", "203.0.113.80")
     assert not answers("shop", "A", "198.51.100.7")
     assert answers("www.shop", "A", "198.51.100.7")
 
