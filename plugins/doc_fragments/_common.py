@@ -81,10 +81,22 @@ options:
   visit:
     description:
       - After a write that changes what a name serves, make a TLS handshake for it at the resource's own address.
-      - A wrong or expired certificate fails the name. No connection, or an untrusted chain, gives only a warning.
+      - A name that is worse off than before the write fails, and gets back what it had. What this machine could not
+        reach or trust before the write either gives only a warning.
     type: bool
     default: true
     version_added: 1.1.0
+"""
+
+    PROXY = r"""
+options:
+  behind_proxy:
+    description:
+      - The names that reach the front end through a CDN or another proxy, or V(true) for all.
+      - Their address records are left alone, and they count as serving. Any other name must lead to the front end.
+    type: raw
+    default: false
+    version_added: 2.0.0
 """
 
     WAIT = r"""
@@ -153,6 +165,10 @@ options:
     type: str
     choices: [never, after_certificate, now]
     default: never
+  wait_for_owners:
+    description: Whether to wait for records that someone else makes. The playbook reconcile does not.
+    type: bool
+    default: true
   memory: {description: What the last pass returned under this name., type: dict}
   dns_outcome: {description: The result of the DNS step since the last pass., type: dict}
 """

@@ -61,6 +61,13 @@ class CloudError(Failure):
         super().__init__("forbidden" if self.lacks_right else other, message)
 
 
+class TimedOut(Failure):
+    """A wait ended before the cloud had finished. The work may yet succeed."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("timeout", message)
+
+
 class Transient(Failure):
     """A conflict, throttling, a server fault or a lost reply. A write that met one starts again from its read."""
 

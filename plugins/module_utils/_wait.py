@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 from typing import Generic, TypeVar
 
-from ._errors import Conflict, Failure, Transient
+from ._errors import Conflict, Failure, TimedOut, Transient
 from ._task import Task
 from ._trace import trace
 
@@ -47,7 +47,7 @@ def wait_for(probe: Callable[[], S | None], what: str, timeout: float, longest_p
     for _elapsed in polls(timeout, longest_pause):
         if (answer := probe()) is not None:
             return answer
-    raise Failure("timeout", f"Gave up after {timeout:.0f} s waiting for {what}. Run again, or raise wait_timeout.")
+    raise TimedOut(f"Gave up after {timeout:.0f} s waiting for {what}. Run again, or raise wait_timeout.")
 
 
 def patiently(task: Task, call: Callable[[], S], seconds: float | None = None) -> S:
@@ -157,7 +157,7 @@ def converge(
             setbacks += 1
             if time.monotonic() + pause > deadline:
                 cause = f"{str(error).removesuffix(' ' + _when_to_retry(error))} {_when_to_retry(error)}"
-                raise Failure("timeout", f"Could not write {what} within {timeout} s. {cause}") from None
+                raise TimedOut(f"Could not write {what} within {timeout} s. {cause}") from None
             time.sleep(pause)
         except Failure as error:
             refused = 400 <= getattr(error, "status", 0) < 500

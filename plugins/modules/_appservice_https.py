@@ -24,6 +24,7 @@ extends_documentation_fragment:
   - lastmile.cloud._common
   - lastmile.cloud._common.dns
   - lastmile.cloud._common.https
+  - lastmile.cloud._common.proxy
   - lastmile.cloud._common.dns_provider
   - lastmile.cloud._common.wait
   - lastmile.cloud._common.purge
@@ -41,11 +42,12 @@ EXAMPLES = r"""
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._azure.appservice.target import AppServiceTarget
+from ..module_utils._azure.appservice.front_end import WebApp
 from ..module_utils._azure.auth import AZURE_SPEC
-from ..module_utils._azure.containerapps.options import DOMAINS_SPEC
+from ..module_utils._azure.domain_steps import DOMAINS_SPEC
 from ..module_utils._azure.functions.api import APP_SPEC
-from ..module_utils._https.runner import HTTPS_SPEC, https_pass
+from ..module_utils._https.jobs import role_pass
+from ..module_utils._https.options import HTTPS_SPEC
 from ..module_utils._names import PURGE_SPEC, PURGE_WAIT_SPEC
 from ..module_utils._task import run
 
@@ -53,7 +55,7 @@ from ..module_utils._task import run
 def main() -> None:
     own = {"certificate": {"type": "str"}} | APP_SPEC | DOMAINS_SPEC | PURGE_SPEC | PURGE_WAIT_SPEC
     module = AnsibleModule(own | HTTPS_SPEC | AZURE_SPEC, supports_check_mode=True)
-    run(module, lambda task: https_pass(task, AppServiceTarget))
+    run(module, lambda task: role_pass(task, WebApp))
 
 
 if __name__ == "__main__":

@@ -28,10 +28,6 @@ options:
   validation:
     description:
       - How DigiCert checks a name. V(auto) is V(http) for an apex, V(txt) for a site that moves, else V(cname).
-  wait_for_owners:
-    description: Whether to wait for records that someone else makes. The playbook reconcile does not.
-    type: bool
-    default: true
 extends_documentation_fragment:
   - lastmile.cloud._containerapp
   - lastmile.cloud._containerapp.domains
@@ -40,6 +36,7 @@ extends_documentation_fragment:
   - lastmile.cloud._common
   - lastmile.cloud._common.dns
   - lastmile.cloud._common.https
+  - lastmile.cloud._common.proxy
   - lastmile.cloud._common.dns_provider
   - lastmile.cloud._common.wait
   - lastmile.cloud._common.purge
@@ -59,19 +56,20 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.containerapps.api import APP_SPEC
-from ..module_utils._azure.containerapps.options import DOMAINS_SPEC, VALIDATION_SPEC
-from ..module_utils._azure.containerapps.target import ContainerAppTarget
-from ..module_utils._https.runner import HTTPS_SPEC, https_pass
+from ..module_utils._azure.containerapps.front_end import ContainerApp
+from ..module_utils._azure.containerapps.options import VALIDATION_SPEC
+from ..module_utils._azure.domain_steps import DOMAINS_SPEC
+from ..module_utils._https.jobs import role_pass
+from ..module_utils._https.options import HTTPS_SPEC
 from ..module_utils._names import PURGE_SPEC, PURGE_WAIT_SPEC
 from ..module_utils._task import Json, run
 
 
 def main() -> None:
     own: Json = {"certificate": {"type": "str"}, "take_from": {"type": "list", "elements": "str"}}
-    own["wait_for_owners"] = {"type": "bool", "default": True}
     own |= APP_SPEC | DOMAINS_SPEC | VALIDATION_SPEC | PURGE_SPEC | PURGE_WAIT_SPEC
     module = AnsibleModule(own | HTTPS_SPEC | AZURE_SPEC, supports_check_mode=True)
-    run(module, lambda task: https_pass(task, ContainerAppTarget))
+    run(module, lambda task: role_pass(task, ContainerApp))
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ extends_documentation_fragment:
   - lastmile.cloud._common.unready
   - lastmile.cloud._common.visit
   - lastmile.cloud._common.https
+  - lastmile.cloud._common.proxy
   - lastmile.cloud._common.dns_provider
   - lastmile.cloud._common.wait
 """
@@ -36,7 +37,8 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._gcp.certmap.options import CERTMAP_SPEC
 from ..module_utils._gcp.certmap.target import MapTarget
-from ..module_utils._https.runner import HTTPS_SPEC, https_pass
+from ..module_utils._https.options import HTTPS_SPEC
+from ..module_utils._https.runner import https_pass
 from ..module_utils._task import run
 
 

@@ -20,6 +20,7 @@ extends_documentation_fragment:
   - lastmile.cloud._common.unready
   - lastmile.cloud._common.dns
   - lastmile.cloud._common.https
+  - lastmile.cloud._common.proxy
   - lastmile.cloud._common.dns_provider
   - lastmile.cloud._common.wait
   - lastmile.cloud._common.visit
@@ -35,7 +36,8 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._gcp.compute.options import ROTATE_SPEC
 from ..module_utils._gcp.compute.target import CertificateTarget
-from ..module_utils._https.runner import HTTPS_SPEC, https_pass
+from ..module_utils._https.options import HTTPS_SPEC
+from ..module_utils._https.runner import https_pass
 from ..module_utils._task import run
 
 

@@ -75,7 +75,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._azure.appservice.jobs import custom_domain
 from ..module_utils._azure.auth import AZURE_SPEC
-from ..module_utils._azure.containerapps.options import DOMAINS_SPEC
+from ..module_utils._azure.domain_steps import DOMAINS_SPEC
 from ..module_utils._azure.functions.api import APP_SPEC
 from ..module_utils._dns.resolver import DNS_SPEC
 from ..module_utils._https.visit import VISIT_SPEC

@@ -31,6 +31,7 @@ extends_documentation_fragment:
   - lastmile.cloud._azure
   - lastmile.cloud._common.info
   - lastmile.cloud._common.dns
+  - lastmile.cloud._common.proxy
 """
 
 EXAMPLES = r"""
@@ -93,11 +94,12 @@ from ..module_utils._azure.appservice.jobs import domain_info
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.functions.api import APP_SPEC
 from ..module_utils._dns.resolver import DNS_SPEC
+from ..module_utils._https.options import PROXY_SPEC
 from ..module_utils._task import run
 
 
 def main() -> None:
-    spec = APP_SPEC | DNS_SPEC | AZURE_SPEC
+    spec = APP_SPEC | DNS_SPEC | PROXY_SPEC | AZURE_SPEC
     spec["domains"] = {"type": "list", "elements": "str"}
     spec["on_unready"] = {"type": "str", "choices": ["fail", "report"], "default": "report"}
     run(AnsibleModule(spec, supports_check_mode=True), domain_info)

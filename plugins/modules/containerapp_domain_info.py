@@ -31,6 +31,7 @@ extends_documentation_fragment:
   - lastmile.cloud._azure
   - lastmile.cloud._common.info
   - lastmile.cloud._common.dns
+  - lastmile.cloud._common.proxy
 """
 
 EXAMPLES = r"""
@@ -98,6 +99,7 @@ from ..module_utils._azure.containerapps.api import APP_SPEC
 from ..module_utils._azure.containerapps.jobs import domain_info
 from ..module_utils._azure.containerapps.options import VALIDATION_SPEC
 from ..module_utils._dns.resolver import DNS_SPEC
+from ..module_utils._https.options import PROXY_SPEC
 from ..module_utils._task import run
 
 
@@ -106,7 +108,7 @@ def main() -> None:
         "domains": {"type": "list", "elements": "str"},
         "on_unready": {"type": "str", "choices": ["fail", "report"], "default": "report"},
     }
-    shared = APP_SPEC | VALIDATION_SPEC | DNS_SPEC | AZURE_SPEC
+    shared = APP_SPEC | VALIDATION_SPEC | DNS_SPEC | PROXY_SPEC | AZURE_SPEC
     run(AnsibleModule(spec | shared, supports_check_mode=True), domain_info)
 
 

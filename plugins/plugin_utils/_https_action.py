@@ -88,5 +88,5 @@ class HttpsAction(ActionBase):
 
 def _nothing_done() -> dict[str, Any]:
     """The result of a run that was refused before its first pass."""
-    lists = ("domains", "ready", "serving", "added", "removed", "records", "obsolete_records")
+    lists = ("domains", "ready", "serving", "added", "removed", "records", "obsolete_records", "replaced_records")
     return {"changed": False, "artifact": {}, "outcome": {"changed": False, **{key: [] for key in lists}}}

@@ -8,10 +8,12 @@ from dataclasses import replace
 
 from .._azure.appservice.api import AppService, any_name
 from .._azure.appservice.model import App, Certificate
-from .._azure.appservice.name_dns import look_up, reaches
-from .._azure.appservice.plan import Observed, Wanted, assess
+from .._azure.appservice.observed import Observed, Route
+from .._azure.appservice.plan import NamePlan
 from .._azure.arm import Arm
 from .._dns.resolver import Resolver
+from .._https.address import look_up_name
+from .._https.jobs import assess
 from .._problems import Problem
 from .._wait import in_parallel
 from .inventory import DNS_WORKERS, WARNING, Finding, Front, Inventory, Site
@@ -42,19 +44,19 @@ def audit_app_service(inventory: Inventory, arm: Arm, group: str, resolver: Reso
     def check(case: tuple[str, Observed]) -> tuple[Sequence[Finding], Site]:
         name, known = case
         # The audit judges the certificate that is bound, even where a role would move to another.
-        seen, bound = look_up(resolver, known.app, name, True), known.bound(name)
-        return _name(name, Observed(known.app, known.now, [bound] if bound else [], {name: seen}, chosen=bound))
+        bound = known.bound(name)
+        return _name(resolver, name, Observed(known.app, known.now, [bound] if bound else [], chosen=bound))
 
     for findings, site in in_parallel(check, cases, DNS_WORKERS):
         inventory.findings += findings
         inventory.sites.append(site)
 
 
-def _name(name: str, observed: Observed) -> tuple[Sequence[Finding], Site]:
+def _name(resolver: Resolver, name: str, observed: Observed) -> tuple[Sequence[Finding], Site]:
     app, certificate, resource = observed.app, observed.chosen or Certificate({}), _label(observed.app)
-    (planned,) = assess([name], Wanted(), observed)
-    problem = planned.problem
-    if not observed.chosen and not observed.dns[name].error:
+    seen = look_up_name(resolver, name, app.fqdn)
+    problem = assess(resolver, name, NamePlan(name, seen, observed).arrival(), seen).problem
+    if not observed.chosen and not seen.error:
         problem = Problem("not_bound", f"{name} has no certificate.", "Run appservice_https for this name.")
     findings = [Finding.of(problem, resource, name)] if problem else []
     linked, status = bool(certificate.text("keyVaultId")), certificate.text("keyVaultSecretStatus")
@@ -72,7 +74,7 @@ def _name(name: str, observed: Observed) -> tuple[Sequence[Finding], Site]:
         managed=bool(certificate.subject),
         life=(end - start).total_seconds() if certificate.subject and start and end else None,
     )
-    return findings, site if end or reaches(app, name, observed.dns[name]) else replace(site, origin=address)
+    return findings, site if end or Route(app, name, seen).reaches else replace(site, origin=address)
 
 
 def _is_function_app(app: App) -> bool:

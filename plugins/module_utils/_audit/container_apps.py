@@ -11,11 +11,13 @@ from .._azure.arm import Arm, same_id
 from .._azure.containerapps import conditions
 from .._azure.containerapps.api import ContainerApps
 from .._azure.containerapps.model import App, Environment, Holder, by_subject, certificate_key
-from .._azure.containerapps.name_dns import look_up
-from .._azure.containerapps.options import Wanted
-from .._azure.containerapps.plan import Observed, assess, bound_own
-from .._azure.ownership import DnsView
+from .._azure.containerapps.observed import Observed
+from .._azure.containerapps.plan import NamePlan, Wanted
+from .._azure.ids import ResourceId
 from .._dns.resolver import Resolver
+from .._https.address import NameDns, look_up_name
+from .._https.jobs import assess
+from .._problems import Problem
 from .._wait import in_parallel
 from .http_routes import audit_routes
 from .inventory import DNS_WORKERS, INFO, WARNING, Finding, Front, Inventory, Site
@@ -58,44 +60,47 @@ def audit_container_apps(inventory: Inventory, arm: Arm, groups: Sequence[str], 
                     seen_here = [app for app in (*everyone, *apps) if same_id(app.environment_id, home)]
                     _unused(inventory, known, [*seen_here, *routes])
 
-    def look(case: tuple[str, Observed]) -> DnsView:
-        name, observed = case
-        return look_up(resolver, observed.app, name, None, observed.environment.checks_dns)
+    _names(inventory, cases, resolver)
 
-    seen = in_parallel(look, cases, DNS_WORKERS)
-    doubtful: dict[str, App] = {}
-    for (name, observed), view in zip(cases, seen, strict=True):
+
+def _names(inventory: Inventory, cases: Sequence[tuple[str, Observed]], resolver: Resolver) -> None:
+    def judge(case: tuple[str, Observed]) -> tuple[NamePlan, Problem | None]:
+        name, observed = case
+        is_public = observed.environment.checks_dns
+        seen = look_up_name(resolver, name, observed.app.fqdn) if is_public else NameDns(checked=False)
         # The audit judges the certificate that is bound, even where a role would move to another.
-        observed = replace(observed, dns={name: view}, chosen=bound_own(name, observed))
-        if _name(inventory, name, observed):
-            doubtful[_label("container app", observed.app.id)] = observed.app
-    for resource, app in doubtful.items():
+        plan = NamePlan(name, seen, Wanted(), replace(observed, chosen=observed.bound_own(name)))
+        return plan, assess(resolver, name, plan.arrival, seen).problem
+
+    renewing: dict[str, App] = {}  # the apps that have a certificate which Azure is to renew
+    for (name, observed), (plan, problem) in zip(cases, in_parallel(judge, cases, DNS_WORKERS), strict=True):
+        resource = _label("container app", observed.app.id)
+        if problem:
+            inventory.findings.append(Finding.of(problem, resource, name))
+        inventory.sites.append(_site(resource, plan, observed, problem))
+        if plan.own_certificate is None:
+            renewing[resource] = observed.app
+    for resource, app in renewing.items():
         for caution in conditions.cautions(app):
             cure = "Check that DigiCert can reach the app, or use a certificate of your own."
             inventory.add(WARNING, "renewal_in_doubt", resource, app.name, caution, cure)
 
 
-def _name(inventory: Inventory, name: str, observed: Observed) -> bool:
-    """True if Azure is to renew its certificate."""
-    app, environment = observed.app, observed.environment
-    resource, planned = _label("container app", app.id), assess(name, Wanted(), observed)
-    if planned.problem:
-        inventory.findings.append(Finding.of(planned.problem, resource, name))
-    certificate = planned.certificate
-    inventory.sites.append(
-        Site(
-            name,
-            resource,
-            renews=planned.managed or bool(certificate and certificate.text("certificateKeyVaultProperties")),
-            address=environment.static_ip if name.startswith("*.") else None,
-            expires=certificate.expires.timestamp() if certificate and certificate.expires else None,
-            private=app.needs_client_certificate or conditions.to_reaching(name, app, environment) is not None,
-            # A name without a problem leads straight here, so one visit is enough.
-            origin=environment.static_ip if planned.managed and planned.bound and planned.problem else None,
-            managed=planned.managed,
-        )
+def _site(resource: str, plan: NamePlan, observed: Observed, problem: Problem | None) -> Site:
+    app, environment, certificate = observed.app, observed.environment, plan.certificate
+    is_managed = plan.own_certificate is None
+    is_bound = certificate is not None and observed.is_bound(plan.name, certificate)
+    return Site(
+        plan.name,
+        resource,
+        renews=is_managed or bool(certificate and certificate.text("certificateKeyVaultProperties")),
+        address=environment.static_ip if plan.name.startswith("*.") else None,
+        expires=certificate.expires.timestamp() if certificate and certificate.expires else None,
+        private=app.needs_client_certificate or conditions.to_reaching(plan.name, app, environment) is not None,
+        # A name without a problem leads straight here, so one visit is enough.
+        origin=environment.static_ip if is_managed and is_bound and problem else None,
+        managed=is_managed,
     )
-    return planned.managed
 
 
 def _unused(inventory: Inventory, known: Observed, residents: Sequence[Holder]) -> None:
@@ -115,10 +120,10 @@ def _unused(inventory: Inventory, known: Observed, residents: Sequence[Holder]) 
                 f"Unless another app needs it, remove it with {module}.",
             )
     suffix = environment.text("customDomainConfiguration", "dnsSuffix").lower()
-    targets = [environment.static_ip, f"*.{environment.text('defaultDomain').lower()}"]
+    targets = [environment.static_ip, f"*.{environment.default_domain}"]
     inventory.fronts.append(Front(resource, targets, [*sorted(names), *([suffix, f"*.{suffix}"] if suffix else [])]))
 
 
 def _label(kind: str, resource_id: str) -> str:
-    parts = resource_id.lower().split("/")
-    return f"{kind} {parts[4]}/{parts[8]}"
+    parts = ResourceId.parse(resource_id.lower())
+    return f"{kind} {parts.group}/{parts.name}"

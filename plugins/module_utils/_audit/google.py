@@ -86,7 +86,7 @@ def _names(
                 holders[name], speakers[name] = site, certificate
     inventory.sites += holders.values()
     states = name_states(resources, plain, addresses, resolver)
-    problems = {each.name: each.told for each in states if each.status != "live"}
+    problems = {each.name: each.problem for each in states if each.status != "live"}
     for name, site in holders.items():
         if problem := problems.get(name) or _blocked(name, speakers[name], problems):
             inventory.findings.append(Finding.of(problem, site.resource, name))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._azure.containerapps.model import Route, certificate_key, is_managed
-from .._azure.containerapps.plan import Observed
+from .._azure.containerapps.observed import Observed
 from .._dns.caa import DIGICERT, caa_problem
 from .._dns.resolver import DnsError, Resolver
 from .._problems import Problem

@@ -17,20 +17,25 @@ _API_VERSION = "2022-04-01"
 
 @dataclass(frozen=True)
 class Right:
-    """To write resources of this type, at a scope where the run has already read them."""
+    """To write resources of this type at this scope."""
 
     resource_type: str
     scope: str
+    was_read: bool = True  # the run has read them there
 
 
 def require_for_move(arm: Arm, names: Sequence[str], rights: Sequence[Right]) -> None:
-    """For names whose records move before they have a certificate.
+    """Raise unless the caller has these rights, for names whose records move before they have a certificate.
 
-    An answer that lacks even the right to read, which the caller has just used, is not the whole truth.
+    An answer that lacks even the right to read, which the caller has just used, is not the whole truth. Where the
+    run has read nothing, the answer is believed if the earlier ones were whole.
     """
-    for right in rights if names else ():
+    is_whole = False
+    for right in rights:
         held, write = _permissions(arm, right.scope), f"{right.resource_type}/write"
-        if allows(held, f"{right.resource_type}/read") and not allows(held, write):
+        if right.was_read:
+            is_whole = allows(held, f"{right.resource_type}/read")
+        if is_whole and not allows(held, write):
             raise Failure(
                 "forbidden",
                 f"This identity lacks {write} over {right.scope}, so dns_takeover: now would leave "

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from .._dns.records import ADDRESS_TYPES, Record
 from .._dns.resolver import DnsError, Resolver
+from .._names import is_pattern
 from .._problems import Problem, name_list
 
 
@@ -38,6 +39,45 @@ def look_up(resolver: Resolver, name: str) -> Answer:
         return Answer(tuple(resolver.chain(name)[1:]), tuple(resolver.addresses(name)))
     except DnsError as error:
         return Answer(error=error.problem)
+
+
+@dataclass(frozen=True)
+class NameDns(Answer):
+    """The answer for a name of a front end. Where it is not `checked`, at most `apex` is known."""
+
+    checked: bool = True  # false where the user has said that DNS looks different from here
+    apex: bool = False
+    ttl: int = 0
+    default_addresses: tuple[str, ...] = ()  # where the front end's own host name leads, if the name needs to know
+
+    def shows(self, record: Record) -> bool:
+        """Whether this address record is what DNS answers with."""
+        if record.type == "CNAME":
+            return self.chain[:1] == (record.value,)
+        return not self.chain and record.value in self.addresses
+
+    def as_records(self, name: str) -> list[Record]:
+        return address_records(name, (), self.chain[0]) if self.chain else address_records(name, self.addresses)
+
+
+def look_up_name(resolver: Resolver, name: str, default_name: str = "", checked: bool = True) -> NameDns:
+    """`default_name` is the front end's own host name, if it has one."""
+    try:
+        apex = not is_pattern(name) and resolver.is_apex(name)
+        if not checked:
+            own = resolver.addresses(default_name) if apex and default_name else ()
+            return NameDns(checked=False, apex=apex, default_addresses=tuple(own))
+        if default_name and resolver.cname(name) == default_name:
+            return NameDns(chain=(default_name,), ttl=resolver.ttl(name) or 0)
+        return NameDns(
+            chain=tuple(resolver.chain(name)[1:]),
+            addresses=tuple(resolver.addresses(name)),
+            apex=apex,
+            ttl=resolver.ttl(name) or 0,
+            default_addresses=tuple(resolver.addresses(default_name) if default_name else ()),
+        )
+    except DnsError as error:
+        return NameDns(checked=checked, error=error.problem if checked else None)
 
 
 def dragged_aliases(resolver: Resolver, records: Sequence[Record], unserved: Sequence[str]) -> dict[str, Problem]:

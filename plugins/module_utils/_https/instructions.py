@@ -10,18 +10,21 @@ from .._names import parents
 from .._problems import printable
 
 
-def instructions(resolver: Resolver, name: str, records: Sequence[Record], look: bool) -> str:
+def instructions(resolver: Resolver, name: str, records: Sequence[Record], look: bool, gap: str = "") -> str:
     """`look` is false where this machine sees other answers than the world does."""
     try:
         zone = next((each for each in parents(name.removeprefix("*."))[:-1] if resolver.is_apex(each)), None)
         now = [each for record in records for each in _held(resolver, record)] if look else None
     except DnsError:
         zone = now = None
-    return page(name, zone, records, None if now is None else list(dict.fromkeys(now)))
+    return page(name, zone, records, None if now is None else list(dict.fromkeys(now)), gap)
 
 
-def page(name: str, zone: str | None, wanted: Sequence[Record], now: Sequence[Record] | None) -> str:
-    """Pure. With no `zone` hosts are written in full, and with no `now` nothing is said of the present."""
+def page(name: str, zone: str | None, wanted: Sequence[Record], now: Sequence[Record] | None, gap: str = "") -> str:
+    """Pure. With no `zone` hosts are written in full, and with no `now` nothing is said of the present.
+
+    `gap` says for how long the changes take the site down, if they do.
+    """
     in_the_way = [record for record in now or () if record.type in ADDRESS_TYPES and record not in wanted]
     sections = {
         "Add these records": [record for record in wanted if record not in (now or ())],
@@ -29,13 +32,23 @@ def page(name: str, zone: str | None, wanted: Sequence[Record], now: Sequence[Re
         "For reference, this is what DNS shows now": now or (),
     }
     where = f"the DNS settings of {zone}" if zone else "your DNS settings"
-    lines = [f"To serve {name} over HTTPS, please make these changes in {where}."]
+    lines = [*_gap_notice(name, gap), f"To serve {name} over HTTPS, please make these changes in {where}."]
     for title, records in sections.items():
         lines += ["", f"{title}:", "", *_table(records, zone)] if records else []
     if now is not None and not now:
         lines += ["", "DNS shows no record of these kinds now, so there is nothing to delete."]
     lines += ["", "Leave every other record as it is. If your provider offers a proxy for a record, turn it off."]
     return "".join(f"{printable(line)}\n" for line in lines)
+
+
+def _gap_notice(name: str, gap: str) -> list[str]:
+    if not gap:
+        return []
+    return [
+        f"Please read this first: once you make these changes, {name} is down until its certificate is issued.",
+        f"That takes {gap}, counted from our next check of your DNS. So agree a quiet time with us.",
+        "",
+    ]
 
 
 def _held(resolver: Resolver, wanted: Record) -> list[Record]:

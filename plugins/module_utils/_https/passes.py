@@ -9,7 +9,7 @@ from .._trace import RESULT_KEY
 
 Json = dict[str, Any]  # as in _task, whose import of AnsibleModule would cost the controller time
 
-_NOTHING_KNOWN = ("domains", "ready", "serving", "added", "removed", "records", "obsolete_records")
+_NOTHING_KNOWN = ("domains", "ready", "serving", "added", "removed", "records", "obsolete_records", "replaced_records")
 
 
 def repeat_passes(
@@ -53,4 +53,4 @@ def fault(last: Json, reason: str, message: str) -> Json:
     """End the run, with what the last pass knew."""
     failure = {"reason": reason, "msg": message}
     ended = {"done": True, "failure": failure, "outcome": {**last["outcome"], "failed": True, **failure}}
-    return {"facts": {}, **{key: value for key, value in last.items() if key != "dns"}, **ended}
+    return {**{key: value for key, value in last.items() if key != "dns"}, **ended}

@@ -1,13 +1,13 @@
-"""What the engine asks of a target: a thing in a cloud that serves names over HTTPS.
+"""What the runner asks of a role's run, and how a name's state is told to the user.
 
-A target knows its cloud and nothing of roles. Each pass is a new process, so it is made again from the task's options
-and a JSON memory, which it changes in place. The memory only stops repeats and times waits: no rerun needs it.
+`Lifecycle` is the target for every front end that can list its steps.
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Protocol
 
 from .._dns.records import Record, as_dicts
@@ -15,20 +15,36 @@ from .._problems import Problem
 from .._task import Json
 
 
+class Status(str, Enum):
+    """Where a name stands."""
+
+    LIVE = "live"
+    ISSUING = "issuing"  # the cloud is at work
+    WAITING_FOR_DNS = "waiting_for_dns"
+    FAILED = "failed"
+    ABSENT = "absent"  # not on the front end
+    UNBOUND = "unbound"  # on the front end, without its certificate
+    PENDING = "pending"  # a gateway has yet to be written
+
+
 @dataclass(frozen=True)
 class NameStatus:
     name: str
-    status: str  # live, issuing, waiting_for_dns, failed, absent, or one of the target's own
-    told: Problem  # its reason is `ok` for a live name
+    status: Status
+    problem: Problem  # its reason is `ok` for a live name
     records: Sequence[Record] = ()  # all the DNS that the name needs
     publish: Sequence[Record] = ()  # those that are lacking and may be made now
-    overwrite: bool = False  # whether they may replace an address record that leads elsewhere
+    overwrite: bool = False  # whether its address may replace one that leads elsewhere
     serving: bool = False  # a visitor gets the site now, whatever its renewal looks like
-    extra: Json = field(default_factory=dict)  # the target's own keys in the name's entry
+    extra: Json = field(default_factory=dict)  # the front end's own keys in the name's entry
+    leaving: bool = False  # it was asked to go
+    unanswered: bool = False  # DNS could not be asked, so it may well be live
+    promised: bool = False  # in check mode: a real run would make it live, with nobody else's help
+    gap: str = ""  # if making `publish` takes the site down: for how long
 
     def as_result(self) -> Json:
-        core = {"name": self.name, "status": self.status, **self.told.as_result(), "records": as_dicts(self.records)}
-        return core | self.extra
+        status = {"name": self.name, "status": self.status.value}
+        return status | self.problem.as_result() | {"records": as_dicts(self.records)} | self.extra
 
 
 @dataclass(frozen=True)
@@ -46,25 +62,26 @@ class Report:
     names: Sequence[NameStatus] = ()  # those listed, then those that are leaving
     ready: Sequence[str] = ()
     problems: Mapping[str, Problem] = field(default_factory=dict)  # what the role fails on, if it ends now
+    failure: Problem | None = None  # what it fails on whatever on_unready says
     phase: Phase | None = None  # None once the run can do no more, and always in check mode
     withdraw: Sequence[Record] = ()  # records that must go before the next step
+    put_back: Sequence[str] = ()  # names that are to get the records which a takeover replaced
     held: Sequence[str] = ()  # every name that the target serves or is about to, listed or not, but for those leaving
-    removed: Sequence[str] = ()  # taken off the target by this pass; in check mode, by a real run
+    removed: Sequence[str] = ()  # taken off the target by this run; in check mode, by a real run
     result: Json = field(default_factory=dict)  # the target's own keys in the role's result
     artifact_key: str = ""  # the resource, since AWX merges what hosts give it; empty for no artifact
-    artifact: Json | None = None  # None: the role's result
-    facts: Json = field(default_factory=dict)  # for the role's own tasks, as `common_https_pass.facts`
+    artifact: Json = field(default_factory=dict)  # the target's own keys in the artifact, beside live and pending
 
 
 class Target(Protocol):
     """Made by `Target(task, memory, dns)`, which reads and never writes. It asks `dns` what became of its records."""
 
     def report(self) -> Report:
-        """From what was last read, with no write. It also sets the task's diff and, in check mode, `changed`."""
+        """Say where each name stands, with no write. Also sets the task's diff and, in check mode, `changed`."""
 
     def advance(self, until: float) -> None:
         """Take the steps that are due. Return when the phase changes or records are due, or at `until`.
 
-        `until` is a `time.time()`. It bounds polling, never a write with its undo. The engine has handed over all the
-        records of the last report before it calls this.
+        `until` is a `time.time()`. It bounds polling, never a write. The runner has handed over all the records of the
+        last report before it calls this.
         """

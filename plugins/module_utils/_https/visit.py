@@ -44,6 +44,7 @@ class Visit:
     name: str
     port: int = 443
     paths: tuple[str, ...] = ()
+    thumbprints: tuple[str, ...] = ()  # the server should show one of these, where that is known
 
 
 @dataclass(frozen=True)

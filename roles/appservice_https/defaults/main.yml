@@ -5,6 +5,7 @@ appservice_https_slot: production
 appservice_https_dns_check: true
 appservice_https_state: present
 appservice_https_dns_takeover: never
+appservice_https_behind_proxy: false
 appservice_https_dns: external
 appservice_https_dns_fallback: fail
 appservice_https_dns_subscription_id: ''

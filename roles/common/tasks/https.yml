@@ -7,12 +7,12 @@
 
     - name: Set the role's result
       ansible.builtin.set_fact:
-        "{{ common_role }}_result": "{{ common_https_pass.outcome | combine(common_https_pass.facts | default({})) }}"
+        "{{ common_role }}_result": "{{ common_https_pass.outcome }}"
   rescue:
     - name: Set the role's result after a task that failed
       vars:
         common_fault: "{{ ansible_failed_result.results | default([]) | select('failed') | first | default(ansible_failed_result) }}"
-        common_known: "{{ common_https_pass.outcome | default({}) | combine(common_https_pass.facts | default({})) }}"
+        common_known: "{{ common_https_pass.outcome | default({}) }}"
         common_failure:
           reason: "{{ common_fault.reason | default('task_failed') }}"
           msg: "{{ common_fault.msg | default('A task failed.') }}"

@@ -7,6 +7,7 @@ containerapp_https_token_prefix: _dnsauth
 containerapp_https_dns_check: true
 containerapp_https_state: present
 containerapp_https_dns_takeover: never
+containerapp_https_behind_proxy: false
 containerapp_https_dns: external
 containerapp_https_dns_fallback: fail
 containerapp_https_dns_subscription_id: ''

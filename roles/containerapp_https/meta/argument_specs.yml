@@ -80,6 +80,13 @@ argument_specs:
           - after_certificate
           - now
         default: never
+      containerapp_https_behind_proxy:
+        description:
+          - The names that reach the front end through a CDN or another proxy, or V(true) for all.
+          - Their address records are left alone, and they count as serving. Any other name must lead to the front end.
+        type: raw
+        default: false
+        version_added: 2.0.0
       containerapp_https_dns:
         description:
           - Who makes the records. V(external) shows them and waits for someone else.
@@ -164,7 +171,8 @@ argument_specs:
       containerapp_https_visit:
         description:
           - After a write that changes what a name serves, make a TLS handshake for it at the resource's own address.
-          - A wrong or expired certificate fails the name. No connection, or an untrusted chain, gives only a warning.
+          - A name that is worse off than before the write fails, and gets back what it had. What this machine could not reach
+            or trust before the write either gives only a warning.
         type: bool
         default: true
         version_added: 1.1.0

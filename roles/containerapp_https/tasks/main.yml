@@ -17,6 +17,7 @@
       dns_check: "{{ containerapp_https_dns_check }}"
       state: "{{ containerapp_https_state }}"
       dns_takeover: "{{ containerapp_https_dns_takeover }}"
+      behind_proxy: "{{ containerapp_https_behind_proxy }}"
       dns: "{{ containerapp_https_dns }}"
       dns_fallback: "{{ containerapp_https_dns_fallback }}"
       dns_subscription_id: "{{ containerapp_https_dns_subscription_id }}"

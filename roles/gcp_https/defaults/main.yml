@@ -13,6 +13,7 @@ gcp_https_wait_timeout: ''
 gcp_https_on_unready: fail
 gcp_https_dns_check: true
 gcp_https_dns_takeover: never
+gcp_https_behind_proxy: false
 gcp_https_dns: external
 gcp_https_dns_fallback: fail
 gcp_https_dns_subscription_id: ''

@@ -22,6 +22,7 @@
       on_unready: "{{ gcp_https_on_unready }}"
       dns_check: "{{ gcp_https_dns_check }}"
       dns_takeover: "{{ gcp_https_dns_takeover }}"
+      behind_proxy: "{{ gcp_https_behind_proxy }}"
       dns: "{{ gcp_https_dns }}"
       dns_fallback: "{{ gcp_https_dns_fallback }}"
       dns_subscription_id: "{{ gcp_https_dns_subscription_id }}"

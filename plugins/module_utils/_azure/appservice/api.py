@@ -15,6 +15,7 @@ from ..._errors import BadInput, CloudError, third_party
 from ..._task import Json, Task
 from ..._wait import in_parallel
 from ..arm import SEND_ONCE, Arm, Reply, dig, same_id, segment
+from ..ids import ResourceId
 from .model import App, Certificate, Place
 
 with third_party("azure-mgmt-web"):
@@ -113,7 +114,7 @@ class AppService:
 
     def put_certificate(self, app: App, name: str, properties: Json, tags: Json | None = None) -> Reply:
         """Without the plan's id, Azure would choose the webspace."""
-        properties = {"password": "", **properties, "serverFarmId": app.text("serverFarmId")}
+        properties = {"password": "", **properties, "serverFarmId": app.plan_id}
         body = {"location": app.wire["location"], "properties": properties, **({"tags": tags} if tags else {})}
         path = self.certificate_path(app, name)
         return self.arm.request(f"create the certificate {name}", "PUT", path, _version(app), body)
@@ -143,7 +144,7 @@ class AppService:
         )
         groups = [group.lower() for group in app.certificate_groups]
         ids = (each["id"] for each in index or () if each["id"].lower() not in known and search(each["name"]))
-        paths = [escaped(each) for each in ids if each.split("/")[4].lower() in groups]
+        paths = [escaped(each) for each in ids if ResourceId.parse(each).group.lower() in groups]
         return list(filter(None, in_parallel(lambda each: self.certificate(app, each), paths)))
 
     def _path(self, place: Place) -> str:

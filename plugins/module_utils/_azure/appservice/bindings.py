@@ -74,12 +74,24 @@ class Bindings:
                 raise
             names = list(thumbprints)
             if len(names) == 1:
-                return {names[0]: Problem("azure_refused", str(error))}
+                return {names[0]: Problem(error.reason, str(error))}
             # One bad name gets the whole write refused, so look for it by halves.
             halves = names[: len(names) // 2], names[len(names) // 2 :]
             first, second = (self.bind({name: thumbprints[name] for name in half}) for half in halves)
             return first | second
         return {}
+
+    def restore(self, earlier: Mapping[str, str | None]) -> dict[str, Problem]:
+        """Give names their earlier thumbprints, and take off those that had None. Returns those that Azure refuses."""
+        self.drop(name for name, thumbprint in earlier.items() if thumbprint is None)
+        rebound = {name: thumbprint for name, thumbprint in earlier.items() if thumbprint is not None}
+        return self.bind(rebound) if rebound else {}
+
+    def visit_for(self, name: str) -> Visit:
+        """Where to ask for a name, and the certificate that it should show."""
+        binding = self.app.bindings.get(name)
+        host = (binding.address if binding else "") or self.app.address or self.app.fqdn
+        return Visit(host, name, thumbprints=(binding.thumbprint,) if binding and binding.thumbprint else ())
 
     def confirm(self, before: App, names: Iterable[str]) -> Visited:
         """Visit those of `names` whose certificate has changed since `before`, and put back any that is wrong."""
@@ -120,8 +132,7 @@ class Bindings:
     def _undo(self, earlier: Mapping[str, str | None]) -> dict[str, Problem] | None:
         """None if the app is still busy, so that a short wait_timeout never leaves a name down."""
         try:
-            self.drop(name for name, thumbprint in earlier.items() if thumbprint is None)
-            return self.bind({name: thumbprint for name, thumbprint in earlier.items() if thumbprint is not None})
+            return self.restore(earlier)
         except Failure as error:
             if error.reason not in ("timeout", "cloud_unavailable"):
                 raise

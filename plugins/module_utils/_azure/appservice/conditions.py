@@ -18,9 +18,9 @@ def most_certificates(app: App) -> int:
     return 3 if app.flex else 1000
 
 
-def limit_reached(app: App, item: str, most: int, noun: str) -> Problem:
+def limit_reached(app: App, most: int, noun: str) -> Problem:
     cure = "Remove some first (with purge, set purge_wait: false), or cover several names with one certificate."
-    return Problem("limit_reached", f"There is no room for {item}: the {app.place} can have {most} {noun}.", cure)
+    return Problem("limit_reached", f"The {app.place} can have {most} {noun}.", cure)
 
 
 def to_adding(app: App, name: str, holder: str) -> Problem | None:
@@ -52,7 +52,16 @@ def to_apex(app: App, name: str) -> Problem | None:
     return Problem("plan_unsupported", found, "Use a subdomain, or a Premium or dedicated plan.")
 
 
+def to_new_certificate(app: App) -> Problem | None:
+    if not app.refuses_certificates:
+        return None
+    found = f"The {app.place} is a Flex Consumption app from before they could keep certificates."
+    return Problem("plan_unsupported", found, "Create it anew, with siteScopedCertificatesEnabled.")
+
+
 def to_issuing(app: App, name: str) -> Problem | None:
+    if problem := to_new_certificate(app):
+        return problem
     if name.startswith("*."):
         return Problem("wildcard_name", f"Azure issues no managed certificate for a wildcard such as {name}.", _USE_OWN)
     if len(name) > _LONGEST_SUBJECT:
@@ -66,14 +75,6 @@ def to_issuing(app: App, name: str) -> Problem | None:
 
 def stopped(app: App) -> Problem:
     return Problem("app_stopped", f"The {app.place} is stopped, so its visitors get an error page.", "Start it.")
-
-
-def to_moving_first(name: str) -> Problem:
-    return Problem(
-        "validation_unsupported",
-        f"App Service issues a managed certificate only once {name} leads to the app, so it can't move without a gap.",
-        "Give a certificate of your own (appservice_certificate), or set dns_takeover: now.",
-    )
 
 
 def to_binding(name: str, certificate: Certificate, now: float) -> Problem | None:

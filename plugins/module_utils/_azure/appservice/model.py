@@ -10,6 +10,7 @@ from functools import cached_property
 from ..._names import a_labels, covers, fold
 from ..._task import Json
 from ..arm import dig, same_id
+from ..ids import ResourceId
 
 # Names that Azure gives an app, in every cloud, and those that Traffic Manager adds by itself.
 _AZURES = (
@@ -55,6 +56,15 @@ class Binding:
         """Empty while the name has no certificate."""
         return "" if self.wire.get("sslState") in (None, "Disabled") else (self.wire.get("thumbprint") or "").upper()
 
+    @property
+    def is_ip_based(self) -> bool:
+        return self.wire.get("sslState") == "IpBasedEnabled"
+
+    @property
+    def address(self) -> str:
+        """An IP-based binding has one of its own."""
+        return str(self.wire.get("virtualIP") or "")
+
     def with_thumbprint(self, thumbprint: str) -> Json:
         """An IP-based binding stays one, since the app's address would change with it."""
         kept = self.wire["sslState"] if self.thumbprint else "SniEnabled"
@@ -78,8 +88,16 @@ class _Resource:
 class App(_Resource):
     @cached_property
     def place(self) -> Place:
-        parts = self.id.split("/")
-        return Place(parts[4], parts[8], parts[10] if parts[10:] else None)
+        parts = ResourceId.parse(self.id)
+        return Place(parts.group, parts.name, parts.child or None)
+
+    @property
+    def address(self) -> str:
+        return self.text("inboundIpAddress")
+
+    @property
+    def plan_id(self) -> str:
+        return self.text("serverFarmId")
 
     @property
     def fqdn(self) -> str:
@@ -98,6 +116,11 @@ class App(_Resource):
         return self.tier == "flexconsumption"
 
     @property
+    def refuses_certificates(self) -> bool:
+        """A Flex Consumption app that is older than its certificates' feature can't be given one."""
+        return self.flex and dig(self.wire, "properties", "siteScopedCertificatesEnabled") is False
+
+    @property
     def stopped(self) -> bool:
         return self.text("state") == "Stopped"
 
@@ -112,7 +135,7 @@ class App(_Resource):
     @property
     def certificate_groups(self) -> list[str]:
         """Certificates belong in the plan's resource group, but az puts them in the app's."""
-        groups = [*self.text("serverFarmId").split("/")[4:5], self.place.group]
+        groups = filter(None, [ResourceId.parse(self.plan_id).group, self.place.group])
         return list({group.lower(): group for group in groups}.values())
 
     @property
@@ -128,7 +151,19 @@ class App(_Resource):
     @cached_property
     def aliases(self) -> list[str]:
         """The targets of a CNAME that Azure counts as leading straight here."""
-        return [self.fqdn, *map(fold, dig(self.wire, "properties", "trafficManagerHostNames") or ())]
+        return [self.fqdn, f"sni.{self.fqdn}", *self.traffic_managers]
+
+    @property
+    def traffic_managers(self) -> list[str]:
+        return [fold(name) for name in dig(self.wire, "properties", "trafficManagerHostNames") or ()]
+
+    @cached_property
+    def _ip_based(self) -> set[str]:
+        return {name for name, binding in self.bindings.items() if binding.is_ip_based}
+
+    def cname_target(self, name: str) -> str:
+        """With an IP-based binding the default name leads to that one's address, and other names must go by sni."""
+        return f"sni.{self.fqdn}" if self._ip_based and name not in self._ip_based else self.fqdn
 
     def shares_certificates(self, other: App) -> bool:
         if self.flex or other.flex:

@@ -21,11 +21,11 @@ from ..._x509 import load_pem, load_pfx
 from ..arm import Arm, same_id
 from ..vault_access import find_vault
 from ..vault_urls import secret_url
-from . import conditions
+from . import conditions, removal
 from .api import AppService, any_name, place_of, unless_refused
 from .bindings import Bindings
 from .model import App, Certificate, short_hash
-from .removal import delete_certificates, in_use
+from .removal import in_use
 
 _NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9 ._-]{0,200}[A-Za-z0-9])?")
 _SOON = 14 * 86400
@@ -155,7 +155,7 @@ def _store(
     task: Task, api: AppService, app: App, name: str, source: _Source, held: int, tags: Json | None
 ) -> Certificate:
     most = conditions.most_certificates(app)
-    full = conditions.limit_reached(app, "another certificate", most, "certificates") if held >= most else None
+    full = conditions.limit_reached(app, most, "certificates") if held >= most else None
     if blocker := conditions.to_certificates(app) or full:
         raise Failure(blocker.reason, blocker.message)
     path, properties = api.certificate_path(app, name), source.properties
@@ -210,6 +210,14 @@ def _replace(
         task.warn(
             f"An app that this identity can't see still uses the old certificate, {kept.name}. Run this task for it."
         )
+
+
+def delete_certificates(task: Task, api: AppService, app: App, spare: Sequence[Certificate]) -> list[Certificate]:
+    """Returns those that Azure keeps."""
+    if task.check_mode:
+        task.changed |= bool(spare)
+        return []
+    return [certificate for certificate, _problem in removal.delete_certificates(task, api, app, spare)]
 
 
 def _delete(task: Task, api: AppService, app: App, family: Sequence[Certificate]) -> None:

@@ -1,250 +1,143 @@
-"""The pure plan: where each name stands, and the one step that is due for it."""
+"""The steps that are left for one name of a web app, a function app or a slot. Pure."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from enum import Enum
+from collections.abc import Collection
+from dataclasses import dataclass
 from functools import cached_property
 
-from ..._dns.records import Record
+from ..._dns.caa import DIGICERT
+from ..._https.address import NameDns
+from ..._https.front_end import Action, Arrival, Goal, Limit, Step
 from ..._problems import Problem
-from ..domain_run import BasePlan, Goal, proofs
-from ..ownership import ownership_problem, ownership_record
+from ..domain_steps import BOUND_TO_MANAGED, UNBOUND, Steps, bound_to, indirect, ownership_proof, ownership_record
 from . import conditions
-from .model import App, Certificate
-from .name_dns import NameDns, address_problem, address_record, leads_straight, reaches
+from .model import Certificate
+from .observed import Observed, Route
 
-_TAKEOVER_CHOICES = (
-    "To replace that record set dns_takeover: now (down until the certificate is issued), or after_certificate with "
-    "a certificate of your own (no gap)."
-)
-
-
-_UNUSABLE = ("certificate_expired", "certificate_mismatch", "certificate_unusable")
-
-
-class Step(Enum):
-    ADD = "add"  # with its certificate, if it has one
-    REQUEST = "request"
-    BIND = "bind"
-    VISIT = "visit"  # before its address moves
-
-
-_STEPS = {Goal.ADDED: {Step.ADD}, Goal.ISSUED: {Step.REQUEST}, Goal.BOUND: {Step.ADD, Step.BIND}, Goal.LIVE: {*Step}}
+ISSUED = "certificate issued"
 
 
 @dataclass(frozen=True)
-class Wanted:
-    goal: Goal = Goal.LIVE
-    takeover: str = "never"
-    # If the role makes a name's records, one that points elsewhere won't change by waiting.
-    writes_dns: Callable[[str], bool] = field(default=lambda _name: False)
+class Room:
+    """How many more names and certificates the app can have."""
 
+    names: Limit
+    certificates: Limit
 
-@dataclass(frozen=True)
-class Observed:
-    app: App
-    now: float
-    certificates: Sequence[Certificate] = ()  # those that the app can use
-    dns: Mapping[str, NameDns] = field(default_factory=dict)
-    holders: Mapping[str, str] = field(default_factory=dict)  # the other app of the deployment unit that has a name
-    chosen: Certificate | None = None  # the one that the user named
-    visited: Collection[str] = ()
-
-    @cached_property
-    def managed(self) -> dict[str, list[Certificate]]:
-        """By subject, whoever made them."""
-        found: dict[str, list[Certificate]] = {}
-        for each in filter(lambda each: each.subject, self.certificates):
-            found.setdefault(each.subject, []).append(each)
-        return found
-
-    @cached_property
-    def _by_thumbprint(self) -> dict[str, Certificate]:
-        return {each.thumbprint: each for each in self.certificates}
-
-    def issued(self, name: str) -> Certificate | None:
-        return next((c for c in self.managed.get(name, ()) if c.thumbprint and not c.expired(self.now)), None)
-
-    def bound(self, name: str) -> Certificate | None:
-        thumbprint = self.app.bindings[name].thumbprint if name in self.app.bindings else ""
-        return self._by_thumbprint.get(thumbprint, Certificate.unlisted(thumbprint)) if thumbprint else None
-
-
-@dataclass(frozen=True)
-class NamePlan(BasePlan):
-    step: Step | None = None
-    certificate: Certificate | None = None  # the one that it should have, once that exists
-    publish: tuple[Record, ...] = ()  # those of its records that it lacks, and that may be made now
-
-    @property
-    def certificate_name(self) -> str | None:
-        return (self.certificate and self.certificate.name) or None
-
-    @property
-    def may_arrive(self) -> bool:
-        return self.bound or self.publish != proofs(self.publish)
-
-    def without_address(self) -> NamePlan:
-        return replace(self, publish=proofs(self.publish), moves=False)
-
-    def reached(self, goal: Goal) -> bool:
-        usable = self.certificate is not None and not (self.problem and self.problem.reason in _UNUSABLE)
-        stages = {Goal.ADDED: self.on_app, Goal.ISSUED: usable, Goal.BOUND: self.bound and usable}
-        return stages.get(goal, self.status == "live")
-
-    def held_back(self, status: str, problem: Problem) -> NamePlan:
-        return replace(
-            self, status=status, problem=problem, step=None, publish=() if status == "failed" else self.publish
+    @classmethod
+    def of(cls, observed: Observed, going_first: Collection[str] = ()) -> Room:
+        app, going = observed.app, set(going_first)
+        held = len(app.bindings.keys() - going)
+        stored = sum(certificate.subject not in going for certificate in observed.certificates)
+        most_names, most_certificates = conditions.most_names(app), conditions.most_certificates(app)
+        return cls(
+            Limit(most_names - held, conditions.limit_reached(app, most_names, "names")),
+            Limit(most_certificates - stored, conditions.limit_reached(app, most_certificates, "certificates")),
         )
 
 
-def assess(names: Sequence[str], wanted: Wanted, observed: Observed, freed: Collection[str] = ()) -> list[NamePlan]:
-    """The first names get what room there is for names and for certificates. Those `freed` are as good as gone."""
-    app, plans = observed.app, []
-    most_names, most_certificates = conditions.most_names(app), conditions.most_certificates(app)
-    held, stored = len(app.bindings.keys() - {*freed}), sum(each.subject not in freed for each in observed.certificates)
-    for name in names:
-        planned = _assess(name, wanted, observed)
-        adds = planned.status != "failed" and not planned.on_app
-        orders = planned.status != "failed" and not planned.certificate and name not in observed.managed
-        orders &= Step.REQUEST in _STEPS[wanted.goal]
-        if adds and held >= most_names:
-            planned = planned.held_back("failed", conditions.limit_reached(app, name, most_names, "names"))
-        elif orders and stored >= most_certificates:
-            planned = planned.held_back(
-                "failed", conditions.limit_reached(app, name, most_certificates, "certificates")
-            )
-        else:
-            held, stored = held + adds, stored + orders
-        plans.append(planned if planned.step in _STEPS[wanted.goal] else replace(planned, step=None))
-    return plans
+class NamePlan:
+    def __init__(
+        self, name: str, seen: NameDns, observed: Observed, goal: Goal = Goal.LIVE, is_requested: bool = False
+    ) -> None:
+        self.name, self._seen, self._observed, self._goal = name, seen, observed, goal
+        self._is_requested = is_requested  # a pending certificate can't be read, so only this run knows of it
+        self._app = observed.app
+        self._is_on_app = name in observed.app.bindings
+        self._route = Route(observed.app, name, seen)
+        self._ownership = ownership_record(name, observed.app.verification_id)
+        self._steps = Steps(name, "appservice")
+
+    def arrival(self, room: Room | None = None) -> Arrival:
+        certificate, steps = self.certificate, self._steps_left()
+        is_managed = certificate is None or bool(certificate.subject)
+        address = self._route.record(is_managed)
+        is_indirect = is_managed and not self._route.is_straight
+        is_renewal_at_stake = is_managed and self._goal is Goal.LIVE
+        is_to_be_issued = certificate is None and self._goal is not Goal.ADDED
+        return Arrival(
+            steps=steps,
+            blocker=self._blocker(),
+            unavailable=conditions.stopped(self._app) if self._app.stopped else None,
+            limits=self._limits(room, steps) if room else (),
+            address=(address,),
+            reaches=self._route.reaches,
+            detour=indirect(self.name, str(self._seen), address) if is_indirect else None,
+            renews_by_address=is_managed,
+            proofs=() if self._is_on_app else (ownership_proof(self._ownership, any_case=True),),
+            spent_proofs=(self._ownership,) if self._is_on_app else (),
+            issuers=DIGICERT if is_renewal_at_stake or is_to_be_issued else (),
+            served=self._served_by is not None and not self._served_by.expired(self._observed.now),
+            # Azure's list may leave a certificate out, and then nothing but a visit shows that it has expired.
+            unconfirmed=self._goal is Goal.LIVE and certificate is not None and not certificate.id,
+            extra={"certificate": (certificate and certificate.name) or None},
+        )
+
+    @cached_property
+    def certificate(self) -> Certificate | None:
+        """The one that the name should have. None if a managed one is yet to be issued."""
+        observed = self._observed
+        issued, current = observed.issued(self.name), observed.bound(self.name)
+        if observed.chosen or self._goal is Goal.ISSUED:
+            return observed.chosen or issued
+        if current is None:
+            # A name that the app's wildcard serves would lose its certificate by being added without one.
+            return self._served_by if self._goal is Goal.ADDED else issued or self._served_by
+        # One that the list leaves out, or that Azure has just renewed, is no reason to write.
+        is_settled = not current.id or (bool(current.subject) and not current.expired(observed.now))
+        # Nor must a name behind a CDN get a certificate that can't renew.
+        return issued if issued and not is_settled and self._route.is_straight else current
+
+    @cached_property
+    def _served_by(self) -> Certificate | None:
+        return self._observed.bound(self.name if self._is_on_app else "*." + self.name.partition(".")[2])
+
+    def _steps_left(self) -> tuple[Step, ...]:
+        certificate, ownership = self.certificate, [self._ownership]
+        if certificate is None:
+            # Another app's wildcard may serve it at this same address, and would lose it to a name with no certificate.
+            is_shadowed = self._route.comes_to_its_address and not self._route.reaches
+            add = () if self._is_on_app else (self._steps.add(ownership, needs_address=is_shadowed),)
+            return (*add, self._issue(), self._steps.bind(BOUND_TO_MANAGED))
+        if not self._is_on_app:
+            return (self._steps.add(ownership, bound=describe_binding(certificate)),)
+        is_bound = self._app.bindings[self.name].thumbprint == certificate.thumbprint
+        is_usable = conditions.to_binding(self.name, certificate, self._observed.now) is None
+        return () if is_bound and is_usable else (self._steps.bind(describe_binding(certificate)),)
+
+    def _issue(self) -> Step:
+        if self._is_requested:
+            return self._steps.issuing(needs_address=True)
+        return self._steps.issue(needs_address=True, outcome=ISSUED if self._goal is Goal.ISSUED else "")
+
+    def _limits(self, room: Room, steps: tuple[Step, ...]) -> tuple[Limit, ...]:
+        limits = [] if self._is_on_app else [room.names]
+        is_ordered = any(step.action is Action.ISSUE and self._goal.includes(step) for step in steps)
+        if is_ordered and self.name not in self._observed.managed:
+            limits.append(room.certificates)
+        return tuple(limits)
+
+    def _blocker(self) -> Problem | None:
+        if not self._is_on_app:
+            problem = conditions.to_adding(self._app, self.name, self._observed.holders.get(self.name, ""))
+            if problem or self._goal is Goal.ADDED:
+                return problem
+        return conditions.to_certificates(self._app) or self._to_certifying() or self._to_apex()
+
+    def _to_certifying(self) -> Problem | None:
+        if self.certificate:
+            return conditions.to_binding(self.name, self.certificate, self._observed.now)
+        return conditions.to_issuing(self._app, self.name)
+
+    def _to_apex(self) -> Problem | None:
+        is_set_up = self.certificate and self._route.reaches
+        if is_set_up or not self._seen.apex:
+            return None
+        return conditions.to_apex(self._app, self.name)
 
 
-def _assess(name: str, wanted: Wanted, observed: Observed) -> NamePlan:
-    app, seen, goal = observed.app, observed.dns[name], wanted.goal
-    on_app, current = name in app.bindings, observed.bound(name)
-    if not on_app and (blocker := conditions.to_adding(app, name, observed.holders.get(name, ""))):
-        return NamePlan(name, "failed", blocker)
-    certificate = _certificate(name, goal, observed)
-    managed = not certificate or bool(certificate.subject)
-    ownership, address = ownership_record(name, app.verification_id), address_record(app, name, seen, managed)
-    arrives = reaches(app, name, seen)
-    # With a certificate of the user's own, the address may belong to a CDN.
-    left_alone = not managed and seen.points_somewhere and not arrives and wanted.takeover == "never"
-    astray = None if left_alone else address_problem(app, address, seen, managed)
-    unowned = None if on_app else ownership_problem(ownership, seen)
-    behind_cdn = left_alone and bool(certificate and certificate.id)
-    planned = NamePlan(
-        name=name,
-        status="live",
-        problem=None,
-        certificate=certificate,
-        records=(ownership,) if left_alone else (ownership, address),
-        on_app=on_app,
-        caution=seen.caa_doubt if managed and goal is not Goal.ADDED else None,
-        bound=bool(certificate and current and certificate.thumbprint == current.thumbprint),
-        serving=bool(current and not current.expired(observed.now) and (arrives or behind_cdn) and not app.stopped),
-    )
-    if left_alone and goal is Goal.LIVE:
-        cure = "That is right behind a CDN; if not, set dns_takeover."
-        planned = replace(planned, caution=f"{name} does not point at the app. {cure}")
-    if seen.error and not (on_app and goal is not Goal.LIVE and certificate):
-        return planned.held_back("waiting_for_dns", seen.error)
-    if (goal is not Goal.ADDED or on_app) and (blocker := _blocker(planned, wanted, observed, astray)):
-        return planned.held_back("failed", blocker)
-    return _next_step(_with_records(planned, wanted, observed, astray, unowned), wanted, observed, astray, unowned)
-
-
-def _certificate(name: str, goal: Goal, observed: Observed) -> Certificate | None:
-    """The one that the name should have. None if a managed one is yet to be issued."""
-    app, issued, current = observed.app, observed.issued(name), observed.bound(name)
-    if goal is Goal.ISSUED or observed.chosen:
-        return observed.chosen or issued
-    if not current:
-        # A name that the app's wildcard serves would lose its certificate by being added without one.
-        inherited = None if name in app.bindings else observed.bound("*." + name.partition(".")[2])
-        return inherited if goal is Goal.ADDED else issued or inherited
-    # One that the list leaves out, or that Azure has just renewed, is no reason to write. Nor must a name behind
-    # a CDN get a certificate that can't renew.
-    settled = not current.id or (current.subject and not current.expired(observed.now))
-    return issued if issued and not settled and leads_straight(app, observed.dns[name]) else current
-
-
-def _blocker(planned: NamePlan, wanted: Wanted, observed: Observed, astray: Problem | None) -> Problem | None:
-    app, name, certificate, seen = observed.app, planned.name, planned.certificate, observed.dns[planned.name]
-    if blocker := conditions.to_certificates(app):
-        return blocker
-    if (
-        blocker := conditions.to_binding(name, certificate, observed.now)
-        if certificate
-        else conditions.to_issuing(app, name)
-    ):
-        return blocker
-    if seen.apex and (astray or not certificate) and (blocker := conditions.to_apex(app, name)):
-        return blocker
-    if seen.caa and (not certificate or (certificate.subject and wanted.goal is Goal.LIVE)):
-        return seen.caa
-    if not astray or not seen.points_somewhere:
-        return None
-    if wanted.takeover == "never" and wanted.writes_dns(name):
-        return astray.reworded(after=_TAKEOVER_CHOICES)
-    if app.stopped and wanted.takeover != "never":
-        return conditions.stopped(app)
-    gap = wanted.takeover == "after_certificate" and not certificate and not reaches(app, name, seen)
-    return conditions.to_moving_first(name) if gap else None
-
-
-def _with_records(
-    planned: NamePlan, wanted: Wanted, observed: Observed, astray: Problem | None, unowned: Problem | None
-) -> NamePlan:
-    """Unchecked, any record may be lacking, and any name may lead to an old host."""
-    name, seen = planned.name, observed.dns[planned.name]
-    if wanted.goal is not Goal.LIVE or not (seen.checked or wanted.writes_dns(name) or not planned.bound):
-        return planned
-    texts, addresses = planned.records[:1] if unowned or not seen.checked else (), planned.records[1:]
-    if seen.checked and not (astray and seen.points_somewhere):
-        # A wildcard record may be what leads the name here, and the asuid record beneath the name would end that.
-        lacking = astray or (unowned and leads_straight(observed.app, seen))
-        return replace(planned, publish=(*texts, *(addresses if lacking else ())))
-    blind_gap = wanted.takeover == "after_certificate" and not planned.certificate and not seen.checked
-    if blind_gap or (wanted.takeover == "never" and (planned.bound or not planned.certificate)):
-        return replace(planned, publish=(*texts, *addresses))  # the zone refuses it if it would replace a record
-    # Unchecked, a live name is visited by the run that binds it, and not by every later one.
-    proved = planned.bound and (name in observed.visited or not seen.checked)
-    if proved if planned.certificate else planned.on_app:
-        return replace(planned, publish=(*texts, *addresses), moves=True)
-    return replace(planned, publish=texts, step=Step.VISIT if planned.bound else None)
-
-
-def _next_step(
-    planned: NamePlan, wanted: Wanted, observed: Observed, astray: Problem | None, unowned: Problem | None
-) -> NamePlan:
-    name, seen, certificate = planned.name, observed.dns[planned.name], planned.certificate
-    # A record that is in the way needs a decision, so it is named before one that is merely missing.
-    in_the_way = astray if seen.points_somewhere and wanted.takeover == "never" and wanted.goal is Goal.LIVE else None
-    if unowned:
-        return planned.held_back("waiting_for_dns", in_the_way or unowned)
-    if not planned.on_app:
-        # Another app's wildcard may serve it at this same address, and would lose it to an app with no certificate.
-        if in_the_way and not certificate and seen.leads_to(seen.ours) and not reaches(observed.app, name, seen):
-            return planned.held_back("waiting_for_dns", in_the_way)
-        if certificate or wanted.goal is not Goal.BOUND:
-            problem = Problem("not_added", f"{name} is not on the app.", "Add it with appservice_custom_domain.")
-            return replace(planned, status="absent", problem=problem, step=Step.ADD)
+def describe_binding(certificate: Certificate | None) -> str:
     if not certificate:
-        if astray:
-            return planned.held_back("waiting_for_dns", astray)
-        problem = Problem(
-            "no_certificate", f"{name} has no certificate yet.", "Request one with appservice_managed_cert."
-        )
-        return replace(planned, status="unbound" if planned.on_app else "absent", problem=problem, step=Step.REQUEST)
-    if not planned.bound:
-        problem = Problem("not_bound", f"{name} is not bound yet.", "Use appservice_custom_domain with state: bound.")
-        return replace(planned, status="unbound", problem=problem, step=Step.BIND)
-    if astray:
-        return replace(planned, status="waiting_for_dns", problem=astray)
-    return (
-        replace(planned, status="failed", problem=conditions.stopped(observed.app)) if observed.app.stopped else planned
-    )
+        return UNBOUND
+    return BOUND_TO_MANAGED if certificate.subject else bound_to(certificate.name or certificate.thumbprint)

@@ -1,9 +1,8 @@
-"""Taking names off an app: which go, which records and certificates go with them, and the writes."""
+"""Taking a name off an app: which records and certificates go with it. Doubt removes nothing."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
 
 from ..._dns.records import Record
 from ..._errors import CloudError
@@ -11,55 +10,54 @@ from ..._problems import Problem, name_list
 from ..._task import Task
 from ..._wait import in_parallel, wait_for
 from ..arm import same_id
-from ..ownership import ownership_record
+from ..domain_steps import ownership_record, sharing_ownership
 from .api import AppService, escaped
 from .model import App, Certificate
-from .name_dns import address_record, reaches
-from .plan import Observed
+from .observed import Observed, Route
+
+Neighbours = Sequence[App] | None  # None where we may not list them, so any could need a record
 
 
-@dataclass(frozen=True)
-class Removal:
-    """In the order in which they go."""
+def has_records_of_ours(route: Route, observed: Observed, neighbours: Neighbours) -> bool:
+    """False where another app holds the name, or may for all we know, and where the name has moved on."""
+    name, seen = route.name, route.seen
+    if observed.holders.get(name) or any(name in other.bindings for other in neighbours or ()):
+        return False
+    if neighbours is None and name not in observed.app.bindings:
+        return False
+    if seen.points_somewhere and not route.reaches:
+        return False
+    return not any(target in observed.app.traffic_managers for target in seen.chain[:1])  # it has other endpoints
 
-    records: dict[str, list[Record]] = field(default_factory=dict)  # for every name that is leaving
-    names: Sequence[str] = ()  # those of them that are on the app
-    certificates: Sequence[Certificate] = ()
+
+def obsolete_addresses(route: Route) -> tuple[Record, ...]:
+    address, seen = route.record(managed=False), route.seen
+    if seen.shows(address):
+        ipv6 = [found for found in seen.addresses if ":" in found and address.type == "A"]
+        return (address, *(Record(route.name, "AAAA", found) for found in ipv6))
+    if seen.points_somewhere:
+        return ()
+    # A record that was just made may not show yet. Unchecked, only a CNAME can be no other app's.
+    may_be_there = route.name in route.app.bindings or (not seen.checked and address.type == "CNAME")
+    return (address,) if may_be_there else ()
 
 
-def obsolete_records(
-    name: str, leaving: Sequence[str], observed: Observed, neighbours: Sequence[App] | None, writes_dns: bool
-) -> list[Record]:
-    """Those whose value is ours, unless another app holds the name, or may for all we know."""
-    app, seen, on_app = observed.app, observed.dns[name], name in observed.app.bindings
-    held = observed.holders.get(name) or any(name in other.bindings for other in neighbours or ())
-    if seen.error or (seen.points_somewhere and not reaches(app, name, seen)) or (held and not on_app):
-        return []
-    if not on_app and (neighbours is None or not (seen.checked or writes_dns)):
-        return []
-    if held or seen.chain[:1] in [(alias,) for alias in app.aliases[1:]]:  # Traffic Manager has other endpoints
-        return []
-    address, ownership = address_record(app, name, seen, managed=False), ownership_record(name, app.verification_id)
-    found = seen.chain == (app.fqdn,) or (address.type == "A" and not seen.chain and address.value in seen.addresses)
-    unseen = not seen.checked or on_app  # a record that was just made may not show yet
-    addresses = [address] if found or (unseen and not seen.points_somewhere) else []
-    if found and address.type == "A":
-        addresses += [Record(name, "AAAA", each) for each in seen.addresses if ":" in each]
-    # A wildcard and its apex are proved by one record, with one value for the whole subscription.
-    twins = {name.removeprefix("*."), f"*.{name.removeprefix('*.')}"}
-    needed = neighbours is None or any(twins & other.bindings.keys() for other in neighbours)
-    needed |= bool((twins & app.bindings.keys()) - {*leaving})
-    return [*addresses, *([ownership] if not needed and (unseen or ownership.value in seen.ownership) else ())]
+def obsolete_proofs(route: Route, leaving: Collection[str], neighbours: Neighbours) -> tuple[Record, ...]:
+    twins = sharing_ownership(route.name)
+    stays_here = any(twin in route.app.bindings and twin not in leaving for twin in twins)
+    is_needed_elsewhere = neighbours is None or any(not twins.isdisjoint(other.bindings) for other in neighbours)
+    if route.seen.error or stays_here or is_needed_elsewhere:
+        return ()
+    return (ownership_record(route.name, route.app.verification_id),)
 
 
 def requested_here(certificate: Certificate, app: App) -> bool:
     return bool(certificate.subject) and same_id(certificate.name, app.certificate_name(certificate.subject))
 
 
-def unshared(certificates: Sequence[Certificate], app: App, neighbours: Sequence[App] | None) -> list[Certificate]:
-    """Leaves out those whose name another app of the webspace holds. Azure refuses to delete one that is bound."""
-    held = {name for other in neighbours or () if app.shares_certificates(other) for name in other.bindings}
-    return [each for each in certificates if each.subject not in held]
+def is_shared(name: str, app: App, neighbours: Neighbours) -> bool:
+    """Whether another app of the webspace holds the name, and so may use its certificate."""
+    return any(app.shares_certificates(other) and name in other.bindings for other in neighbours or ())
 
 
 def in_use(certificate: Certificate, names: Sequence[str] = ()) -> Problem:
@@ -67,20 +65,23 @@ def in_use(certificate: Certificate, names: Sequence[str] = ()) -> Problem:
     return Problem("certificate_in_use", found, "Remove its names, or bind them to another certificate, first.")
 
 
-def delete_certificates(task: Task, api: AppService, app: App, doomed: Sequence[Certificate]) -> list[Certificate]:
-    """Returns those that Azure says are still in use."""
-    if task.check_mode:
-        task.changed |= bool(doomed)
-        return []
+def delete_certificates(
+    task: Task, api: AppService, app: App, spare: Sequence[Certificate]
+) -> list[tuple[Certificate, Problem]]:
+    """Returns those that Azure keeps, and why: they are in use, or under a lock."""
 
-    def delete(certificate: Certificate) -> bool:
+    def delete(certificate: Certificate) -> Problem | None:
         try:
             api.delete_certificate(app, certificate)
         except CloudError as error:
-            if error.status != 409 or "is used for" not in str(error):
-                raise
-            return False
+            if error.status == 409 and "is used for" in str(error):
+                return in_use(certificate)
+            if error.code == "ScopeLocked":
+                return Problem(error.reason, str(error))
+            raise
         task.changed, path = True, escaped(certificate.id)
-        return wait_for(lambda: not api.certificate(app, path) or None, f"{certificate.name} to go", task.timeout())
+        wait_for(lambda: not api.certificate(app, path) or None, f"{certificate.name} to go", task.timeout())
+        return None
 
-    return [each for each, gone in zip(doomed, in_parallel(delete, doomed), strict=True) if not gone]
+    outcomes = zip(spare, in_parallel(delete, spare), strict=True)
+    return [(certificate, problem) for certificate, problem in outcomes if problem]

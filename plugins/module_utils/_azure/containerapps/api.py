@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import astuple, dataclass
 from typing import TypeVar
 from urllib.parse import quote
 
-from ..._errors import BadInput, CloudError, Failure, Transient, third_party
+from ..._errors import BadInput, CloudError, Failure, TimedOut, Transient, third_party
+from ..._patience import when_idle
 from ..._problems import Problem
 from ..._task import Json, Task
-from ..._wait import converge, in_parallel, polls, wait_for
-from ..arm import SEND_ONCE, Arm, Reply, error_text
-from . import conditions
-from .model import App, Certificate, Environment, Route, bindings
+from ..._wait import converge, in_parallel, wait_for
+from ..arm import SEND_ONCE, Arm, error_text
+from ..ids import ResourceId
+from . import conditions, release_marks
+from .model import Analysis, App, Certificate, Environment, Route, bindings
 
 with third_party("azure-mgmt-appcontainers"):
     from azure.mgmt.appcontainers import ContainerAppsAPIClient
@@ -24,6 +29,12 @@ APP_SPEC: Json = {"resource_group": {"type": "str", "required": True}, "app": {"
 _API_VERSION = "2025-07-01"
 _READ_LAG = 5  # seconds for which a read after a write may still show the old state
 _WRITE_SHOWS = 60  # seconds after which a write that has not shown is taken as lost
+
+
+@dataclass(frozen=True)
+class _Place:
+    resource_group: str
+    app: str
 
 
 class ContainerApps:
@@ -91,27 +102,26 @@ class AppApi(ContainerApps):
     """The app that a task names with `resource_group` and `app`."""
 
     def __init__(self, task: Task, where: tuple[str, str] | None = None, arm: Arm | None = None) -> None:
-        self._where = where or (task.params["resource_group"], task.params["app"])
+        self._where: tuple[str, str] = where or astuple(task.options(_Place))
         if any("/" in part or not part.strip(".") for part in self._where):
             raise BadInput("resource_group and app take names, such as prod and shop, not ids or paths.")
         super().__init__(arm or Arm(task))
         self._task = task
+        self.key = "/".join(self._where)
         self.label = f"container app {self._where[1]} in resource group {self._where[0]}"
 
     def other(self, resource_group: str, app: str) -> AppApi:
         return AppApi(self._task, (resource_group, app), self.arm)
 
+    def at(self, app_id: str) -> AppApi:
+        return self.other(*_home(app_id))
+
     def read_now(self) -> App:
         return App(self.arm.call(f"read {self.label}", self.client.container_apps.get, *self._where).body)
 
     def read(self) -> App:
-        """The app once no update is in progress. Check mode does not wait."""
-
-        def settled() -> App | None:
-            app = self.read_now()
-            return app if app.state != "InProgress" or self._task.check_mode else None
-
-        return wait_for(settled, f"an update of {self.label} to finish", self._task.timeout())
+        """The app once no update is in progress."""
+        return when_idle(self._task, self.read_now, lambda app: app.state == "InProgress", self.label)
 
     def neighbours(self, app: App) -> list[App]:
         """The subscription's other apps, as far as the caller may see them."""
@@ -120,83 +130,113 @@ class AppApi(ContainerApps):
     def visible_routes(self, environment: Environment) -> list[Route]:
         return _if_allowed(lambda: self.routes(environment))
 
-    def set_entries(self, wanted: Mapping[str, Json | None]) -> App:
-        """Give these names these entries, or take them off for None. Returns the app as read back."""
+    def set_entries(self, wanted: Mapping[str, Json | None], marks: Mapping[str, float | None] | None = None) -> App:
+        """Give these names these entries, or take them off for None. Returns the app as read back.
 
-        def plan(app: App) -> dict[str, Json] | None:
+        In the same write, `marks` gives names a time of release, or for None takes it away.
+        """
+
+        def plan(app: App) -> _Update | None:
             entries = {name: entry for name, entry in (app.domains | dict(wanted)).items() if entry}
-            return None if bindings(entries) == bindings(app.domains) else entries
+            has_entries = bindings(entries) == bindings(app.domains)
+            tags = release_marks.tags_after(app, marks) if marks else None
+            return None if has_entries and tags is None else _Update(None if has_entries else entries, tags)
 
-        return converge(self._task, self.label, self.read, plan, lambda _app, each: self.patch_domains(each)).after
+        return converge(self._task, self.label, self.read, plan, lambda _app, update: self._send(update)).after
 
     def patch_domains(self, entries: Mapping[str, Json]) -> None:
-        self.patch_ingress(
-            {"customDomains": list(entries.values())}, lambda app: bindings(app.domains) == bindings(entries)
-        )
+        self._send(_Update(entries))
 
-    def delete_certificates(self, environment: Environment, doomed: Sequence[Certificate]) -> dict[str, Problem]:
-        """For managed ones. Returns, by subject, those that Azure says are still in use."""
-        task = self._task
-        if task.check_mode or not doomed:
-            task.changed |= bool(doomed)
-            return {}
+    def delete_certificates(self, environment: Environment, spare: Sequence[Certificate]) -> dict[str, Problem]:
+        """For managed ones. Returns, by subject, those that Azure keeps: they are in use, or under a lock."""
 
         def delete(certificate: Certificate) -> Problem | None:
             try:
                 self.delete_certificate(certificate)
             except CloudError as error:
-                if error.code != "CertificateInUse":
-                    raise
-                return conditions.in_use(certificate)
-            task.changed = True
+                if error.code == "CertificateInUse":
+                    return conditions.in_use(certificate)
+                if error.code == "ScopeLocked":
+                    return Problem(error.reason, str(error))
+                raise
+            self._task.changed = True
             return None
 
-        outcomes = list(zip(doomed, in_parallel(delete, doomed), strict=True))
+        outcomes = list(zip(spare, in_parallel(delete, spare), strict=True))
         deleted = {certificate.id.lower() for certificate, problem in outcomes if not problem}
 
         def gone() -> bool | None:
-            return deleted.isdisjoint(each.id.lower() for each in self.managed_certificates(environment)) or None
+            return deleted.isdisjoint(found.id.lower() for found in self.managed_certificates(environment)) or None
 
-        wait_for(gone, "the deleted certificates to leave the environment's list", task.timeout())
+        if deleted:
+            wait_for(gone, "the deleted certificates to leave the environment's list", self._task.timeout())
         return {certificate.subject: problem for certificate, problem in outcomes if problem}
 
     def patch_ingress(self, ingress: Json, applied: Callable[[App], bool]) -> None:
         """Merge `ingress` into the app's, once, and wait for the update. `applied` recognises the result."""
-        body = {"properties": {"configuration": {"ingress": ingress}}}
+        self._patch({"properties": {"configuration": {"ingress": ingress}}}, applied)
+
+    def analyse(self, name: str) -> Analysis:
+        """Each call spends a write from the quota."""
+        operation = self.client.container_apps.list_custom_host_name_analysis
+        return Analysis(self.arm.call(f"analyse {name}", operation, *self._where, custom_hostname=name).body)
+
+    def _send(self, update: _Update) -> None:
+        self._patch(update.body, update.shows_in)
+
+    def _patch(self, body: Json, applied: Callable[[App], bool]) -> None:
         operation = self.client.container_apps.begin_update
         accepted = self.arm.call(f"update {self.label}", operation, *self._where, body, polling=False, **SEND_ONCE)
-        status = self._finished(accepted, applied)
+        what = f"the update of {self.label}"
+        status = self.arm.operation(what, accepted, self._task.timeout()) or self._status_by_reading(what, applied)
         if status["status"] == "Canceled":
             raise Transient(f"The update of {self.label} was cancelled.")
         if status["status"] == "Failed":
             cause = error_text(status.get("error")) or "The app's activity log has the cause."
             raise Failure("app_failed", f"Azure accepted the update of {self.label}, but it failed. {cause}")
 
-    def analyse(self, name: str) -> Json:
-        """DNS for a name as Azure sees it. Each call spends a write from the quota."""
-        operation = self.client.container_apps.list_custom_host_name_analysis
-        return self.arm.call(f"analyse {name}", operation, *self._where, custom_hostname=name).body
+    def _status_by_reading(self, what: str, applied: Callable[[App], bool]) -> Json:
+        """For a caller who may not read the operation."""
+        began = time.monotonic()
 
-    def _finished(self, accepted: Reply, applied: Callable[[App], bool]) -> Json:
-        if status := self.arm.operation(f"the update of {self.label}", accepted, self._task.timeout()):
-            return status
-        for elapsed in polls(min(_WRITE_SHOWS, self._task.timeout())):
-            app = self.read_now()
-            if app.state == "InProgress" or (elapsed >= _READ_LAG and applied(app)):
-                break
+        def has_shown() -> bool | None:
+            app, is_fresh = self.read_now(), time.monotonic() - began >= _READ_LAG
+            return app.state == "InProgress" or (is_fresh and applied(app)) or None
+
+        with suppress(TimedOut):  # the read-back then finds that the write was lost
+            wait_for(has_shown, what, min(_WRITE_SHOWS, self._task.timeout()))
         return {"status": self.read().state}
+
+
+@dataclass(frozen=True)
+class _Update:
+    """A change of an app's names, its tags, or both."""
+
+    entries: Mapping[str, Json] | None
+    tags: Mapping[str, str | None] | None = None
+
+    @property
+    def body(self) -> Json:
+        body: Json = {} if self.tags is None else {"tags": dict(self.tags)}
+        if self.entries is not None:
+            body["properties"] = {"configuration": {"ingress": {"customDomains": list(self.entries.values())}}}
+        return body
+
+    def shows_in(self, app: App) -> bool:
+        has_entries = self.entries is None or bindings(app.domains) == bindings(self.entries)
+        return has_entries and all(app.tags.get(name) == value for name, value in (self.tags or {}).items())
 
 
 def _if_allowed(read: Callable[[], list[T]]) -> list[T]:
     try:
         return read()
     except CloudError as error:
-        if error.status == 403:
+        if error.lacks_right:
             return []
         raise
 
 
 def _home(resource_id: str) -> tuple[str, str]:
-    """The resource group and name of the environment in an id. It need not be the app's group."""
-    parts = resource_id.split("/")
-    return parts[4], parts[8]
+    """The resource group and name of the app or the environment in an id. They need not share a group."""
+    parts = ResourceId.parse(resource_id)
+    return parts.group, parts.name

@@ -25,9 +25,8 @@ def to_adding(name: str, app: App, environment: Environment, holders: Sequence[H
 
 
 def holder_of(name: str, environment: Environment, holders: Sequence[Holder]) -> Holder | None:
-    return next(
-        (each for each in holders if name in each.domains and same_id(each.environment_id, environment.id)), None
-    )
+    holding = (holder for holder in holders if name in holder.domains)
+    return next((holder for holder in holding if same_id(holder.environment_id, environment.id)), None)
 
 
 def held_by(name: str, holder: str) -> Problem:
@@ -43,6 +42,12 @@ def in_suffix(name: str) -> Problem:
 def in_use(certificate: Certificate) -> Problem:
     found = f"The certificate {certificate.name} for {certificate.subject} is in use."
     return Problem("certificate_in_use", found, "Remove the name from its app first.")
+
+
+def stopped(name: str, app: App) -> Problem | None:
+    if not app.stopped:
+        return None
+    return Problem("app_stopped", f"The app {app.name} is stopped, so it does not serve {name}.", "Start it.")
 
 
 def to_reaching(name: str, app: App, environment: Environment) -> Problem | None:

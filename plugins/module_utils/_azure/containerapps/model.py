@@ -13,6 +13,7 @@ from itertools import count
 from ..._names import covers, fold
 from ..._task import Json
 from ..arm import dig
+from ..ids import ResourceId
 
 # A stored format: lm1-<subject, shortened>-<mark of the app>-<digest of subject and generation>.
 _MARK_VERSION = "lm1"
@@ -66,7 +67,11 @@ class Route(Holder):
 class App(Holder):
     @property
     def group(self) -> str:
-        return self.id.split("/")[4]
+        return ResourceId.parse(self.id).group
+
+    @property
+    def tags(self) -> dict[str, str]:
+        return {name: value for name, value in (self.wire.get("tags") or {}).items() if value is not None}
 
     @property
     def ingress(self) -> Json | None:
@@ -100,7 +105,7 @@ class App(Holder):
     def certificate_name(self, subject: str, taken: Container[str]) -> str:
         """The same for rival runs and for a resend, and within every limit that clients put on such names."""
         slug = re.sub(r"[^a-z0-9]+", "-", subject)[:38].strip("-")
-        names = (f"{_MARK_VERSION}-{slug}-{self._mark}-{_digest(f'{subject} {n}', 8)}" for n in count())
+        names = (f"{_MARK_VERSION}-{slug}-{self._mark}-{digest(f'{subject} {n}', 8)}" for n in count())
         return next(name for name in names if name not in taken)
 
     def requested(self, certificate: Certificate) -> bool:
@@ -109,13 +114,18 @@ class App(Holder):
 
     @property
     def _mark(self) -> str:
-        return _digest(self.id.lower(), 6)
+        return digest(self.id.lower(), 6)
 
 
 class Environment(Resource):
     @property
     def static_ip(self) -> str:
         return self.text("staticIp")
+
+    @property
+    def default_domain(self) -> str:
+        """Its apps' own host names end in this."""
+        return fold(self.text("defaultDomain"))
 
     @property
     def checks_dns(self) -> bool:
@@ -164,6 +174,36 @@ class Certificate(Resource):
 
 
 @dataclass(frozen=True)
+class Analysis:
+    """DNS and the environment as Azure sees them, for one name."""
+
+    wire: Json
+
+    @property
+    def holder(self) -> str:
+        """The other app of the environment that has the name, or empty."""
+        if not self.wire.get("hasConflictOnManagedEnvironment"):
+            return ""
+        return str(self.wire.get("conflictingContainerAppResourceId") or "another app")
+
+    @property
+    def in_environment_suffix(self) -> bool:
+        return bool(self.wire.get("conflictWithEnvironmentCustomDomain"))
+
+    @property
+    def failed(self) -> bool:
+        return self.wire.get("customDomainVerificationTest") == "Failed"
+
+    @property
+    def cause(self) -> str:
+        return str(dig(self.wire, "customDomainVerificationFailureInfo", "message"))
+
+    @property
+    def ownership_values(self) -> list[str]:
+        return self.wire.get("alternateTxtRecords") or []
+
+
+@dataclass(frozen=True)
 class Source:
     """An app that names may be taken from."""
 
@@ -187,14 +227,19 @@ def certificate_key(entry: Json | None) -> str:
     return str(dig(entry, "certificateId") or "").lower()
 
 
+def binding_of(entry: Json | None) -> str:
+    """Disabled, SniEnabled or Auto. Empty for no entry."""
+    return str(dig(entry, "bindingType") or "")
+
+
 def bindings(entries: Mapping[str, Json]) -> dict[str, tuple[object, str]]:
     return {name: (entry.get("bindingType"), certificate_key(entry)) for name, entry in entries.items()}
 
 
 def trial_name(certificate: str) -> str:
     """A stored format: the unbound certificate that tries a Key Vault secret before it replaces one in use."""
-    return f"{_MARK_VERSION}-trial-{_digest(certificate.lower(), 16)}"
+    return f"{_MARK_VERSION}-trial-{digest(certificate.lower(), 16)}"
 
 
-def _digest(text: str, length: int) -> str:
+def digest(text: str, length: int) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:length]

@@ -5,27 +5,38 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from ..._errors import BadInput, CloudError, Failure
+from ..._errors import BadInput, CloudError
+from ..._https.address import NameDns
+from ..._https.front_end import Refusal
 from ..._names import split_list
+from ..._patience import patience_for_undo
 from ..._problems import name_list
 from ..._task import Json, Task
+from ..._wait import in_parallel
 from ..arm import same_id
+from ..ids import ResourceId
 from .api import AppApi
+from .entries import unproved
 from .model import App, Source, by_subject
-from .plan import NamePlan, Observed
+from .observed import Observed
+from .reader import Reader
 
 MOST_SOURCES = 1000
 
+Sources = Mapping[str, Source]  # by name, the app that holds it
 
-def find_sources(task: Task, api: AppApi, observed: Observed, names: Sequence[str]) -> list[Source]:
-    """Those that hold one of `names`, or that its CNAME still leads to after a run was cut short."""
-    given = split_list(task.params.get("take_from"))
+
+def find_sources(
+    task: Task, api: AppApi, observed: Observed, take_from: Sequence[str], dns: Mapping[str, NameDns]
+) -> list[Source]:
+    """The apps that hold one of these names, or that its CNAME still leads to after a run was cut short."""
+    given = split_list(take_from)
     if len(given) > MOST_SOURCES:
         raise BadInput(f"take_from has {len(given)} apps; the limit is {MOST_SOURCES}.")
     apps = {app.id.lower(): app for text in given if (app := _find(task, api, observed, text))}
     apps.pop(observed.app.id.lower(), None)
-    targets = {target for name in names for target in observed.dns[name].chain[:1]}
-    involved = [app for app in apps.values() if app.fqdn in targets or not app.domains.keys().isdisjoint(names)]
+    targets = {target for seen in dns.values() for target in seen.chain[:1]}
+    involved = [app for app in apps.values() if app.fqdn in targets or not app.domains.keys().isdisjoint(dns)]
     environments = {observed.environment.id.lower(): observed.environment}
     for app in involved:
         if app.environment_id.lower() not in environments:
@@ -35,21 +46,18 @@ def find_sources(task: Task, api: AppApi, observed: Observed, names: Sequence[st
 
 def _find(task: Task, api: AppApi, observed: Observed, text: str) -> App | None:
     """A bare name is looked for in the app's own resource group first."""
-    parts = text.lower().strip("/").split("/")
-    if len(parts) == 8 and parts[5:7] == ["microsoft.app", "containerapps"] and same_id(parts[1], api.arm.subscription):
-        parts = [parts[3], parts[7]]
-    if len(parts) > 2 or not all(part.strip(".") for part in parts):
-        raise BadInput(f"take_from has {text[:200]!r}; give a name, group/name or id of an app of this subscription.")
-    group, name = parts if parts[1:] else (observed.app.group, parts[0])
+    group, name = _group_and_name(text, api.arm.subscription)
     named = [app for app in (observed.app, *observed.neighbours) if same_id(app.name, name)]
-    found = [app for app in named if same_id(app.group, group)] or ([] if parts[1:] else named)
-    if found[1:]:
+    found = [app for app in named if same_id(app.group, group or observed.app.group)]
+    if not found and not group:
+        found = named
+    if len(found) > 1:
         groups = name_list(app.group for app in found)
         raise BadInput(
             f"take_from has {name}, and the resource groups {groups} each have such an app. Give group/name."
         )
     try:
-        return found[0] if found else api.other(group, name).read_now()
+        return found[0] if found else api.other(group or observed.app.group, name).read_now()
     except CloudError as error:
         if error.status != 404:
             raise
@@ -57,49 +65,75 @@ def _find(task: Task, api: AppApi, observed: Observed, text: str) -> App | None:
         return None
 
 
+def _group_and_name(text: str, subscription: str) -> tuple[str, str]:
+    """The group is empty for a bare name."""
+    resource = ResourceId.parse("/" + text.lower().strip("/"))
+    is_an_app = same_id(resource.type, "Microsoft.App/containerApps") and not resource.child
+    if is_an_app and same_id(resource.subscription, subscription):
+        return resource.group, resource.name
+    parts = text.lower().strip("/").split("/")
+    if len(parts) > 2 or not all(part.strip(".") for part in parts):
+        raise BadInput(f"take_from has {text[:200]!r}; give a name, group/name or id of an app of this subscription.")
+    return (parts[0], parts[1]) if len(parts) == 2 else ("", parts[0])
+
+
+def not_yet_accepted(api: AppApi, app: App, names: Sequence[str]) -> dict[str, Refusal]:
+    """The names that Azure's own check would not let `app` have. They must stay on their old app."""
+    analyses = zip(names, in_parallel(api.analyse, names), strict=True)
+    return {name: refusal for name, analysis in analyses if (refusal := unproved(name, analysis, app))}
+
+
 @contextmanager
-def released(api: AppApi, plans: Sequence[NamePlan]) -> Iterator[None]:
-    """Within an environment a name is on one app at a time. So take these off theirs, and give back what the block
-    did not put on ours."""
-    taken: list[tuple[AppApi, dict[str, Json]]] = []
-    try:
-        for source in {each.source.app.id: each.source.app for each in plans if each.source}.values():
-            entries = {each.name: source.domains[each.name] for each in plans if each.name in source.domains}
-            taken.append((api.other(source.group, source.name), entries))
-            taken[-1][0].set_entries(dict.fromkeys(entries))
+def released(task: Task, api: AppApi, reader: Reader, sources: Sources) -> Iterator[None]:
+    """Take names off their apps for the block, which is to put them on ours. Any that it does not put there go back.
+
+    Within an environment a name is on one app at a time. It is down meanwhile, so no write here is cut short.
+    """
+    if not sources:
         yield
-    except Failure:
-        _give_back(api, taken)
-        raise
-    _give_back(api, taken)
+        return
+    taken: list[tuple[AppApi, dict[str, Json]]] = []
+    with patience_for_undo(task):
+        try:
+            for source, names in _by_app(sources):
+                old_app = api.other(source.app.group, source.app.name)
+                taken.append((old_app, {name: source.app.domains[name] for name in names}))
+                old_app.set_entries(dict.fromkeys(names))
+            yield
+        except Exception:
+            _give_back(api, reader, taken)
+            raise
+        _give_back(api, reader, taken)
 
 
-def _give_back(api: AppApi, taken: Sequence[tuple[AppApi, dict[str, Json]]]) -> None:
-    held = api.read().domains if taken else {}
-    for source, entries in taken:
-        if stranded := {name: entry for name, entry in entries.items() if name not in held}:
-            source.set_entries(stranded)
+def _give_back(api: AppApi, reader: Reader, taken: Sequence[tuple[AppApi, dict[str, Json]]]) -> None:
+    app = api.read()
+    reader.note_app(app)
+    for old_app, entries in taken:
+        if stranded := {name: entry for name, entry in entries.items() if name not in app.domains}:
+            old_app.set_entries(stranded)
 
 
-def still_held(task: Task, plans: Sequence[NamePlan], observed: Observed) -> dict[str, Source]:
-    """The names to take off an app of another environment: those live here, whose visitors are seen to come here."""
-    outside = [each for each in observed.sources if not same_id(each.environment.id, observed.environment.id)]
-    live = [each.name for each in plans if each.status == "live"]
-    held = {name: source for source in outside for name in live if name in source.app.domains}
-    if unproved := [name for name in held if not observed.arrives(name)]:
-        task.warn(
-            f"The old app keeps {name_list(unproved)}, as DNS is not seen to lead here. Once visitors come here, "
-            "remove that from the old app with state: absent."
-        )
-    return {name: source for name, source in held.items() if name not in unproved}
+def mark_release(api: AppApi, reader: Reader, sources: Sources, times: Mapping[str, float]) -> None:
+    """Note on each old app when it may let its names go."""
+    for source, names in _by_app(sources):
+        old_app = api.other(source.app.group, source.app.name)
+        reader.note_app(old_app.set_entries({}, {name: times[name] for name in names}))
 
 
-def clear_sources(task: Task, api: AppApi, held: Mapping[str, Source]) -> None:
-    for source in {each.app.id: each for each in held.values()}.values():
-        names = [name for name, each in held.items() if each is source]
-        other = api.other(source.app.group, source.app.name)
-        other.set_entries(dict.fromkeys(names))
+def release(task: Task, api: AppApi, reader: Reader, sources: Sources) -> None:
+    """Take names off apps of other environments, with their marks and their managed certificates."""
+    for source, names in _by_app(sources):
+        old_app = api.other(source.app.group, source.app.name)
+        reader.note_app(old_app.set_entries(dict.fromkeys(names), dict.fromkeys(names)))
         managed = by_subject(api.managed_certificates(source.environment))
-        doomed = [certificate for name in names for certificate in managed.get(name, ())]
-        for problem in api.delete_certificates(source.environment, doomed).values():
+        spare = [certificate for name in names for certificate in managed.get(name, ())]
+        for problem in api.delete_certificates(source.environment, spare).values():
             task.warn(problem.message)
+
+
+def _by_app(sources: Sources) -> list[tuple[Source, list[str]]]:
+    groups: dict[str, tuple[Source, list[str]]] = {}
+    for name, source in sources.items():
+        groups.setdefault(source.app.id, (source, []))[1].append(name)
+    return list(groups.values())

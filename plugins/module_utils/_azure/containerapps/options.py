@@ -1,29 +1,39 @@
-"""The options about an app's names, checked and normalised."""
+"""The options about a container app's names."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import Enum
 
 from ..._names import record_name
 from ..._task import Json
-from ..domain_run import Goal
+from ..domain_steps import DomainOptions
 
-DOMAINS_SPEC: Json = {"domains": {"type": "list", "elements": "str", "required": True}}
 VALIDATION_SPEC: Json = {
     "validation": {"type": "str", "choices": ["auto", "cname", "http", "txt"], "default": "auto"},
     "token_prefix": {"type": "str", "default": "_dnsauth", "no_log": False},
 }
 
 
-@dataclass(frozen=True)
-class Wanted:
-    goal: Goal = Goal.LIVE
-    validation: str = "auto"
-    token_prefix: str = "_dnsauth"
-    takeover: str = "never"
-    writes_dns: bool = False  # the role makes the records, so one that points elsewhere won't change by waiting
+class Validation(Enum):
+    """How DigiCert checks a name. Azure spells each method as its member is named."""
 
-    @classmethod
-    def from_options(cls, params: Json, goal: Goal) -> Wanted:
-        prefix = record_name(f"{params.get('token_prefix') or '_dnsauth'}.example").removesuffix(".example")
-        return cls(goal, params.get("validation") or "auto", prefix, params.get("dns_takeover") or "never")
+    AUTO = "auto"
+    CNAME = "cname"
+    HTTP = "http"
+    TXT = "txt"
+
+
+@dataclass(frozen=True)
+class AppOptions(DomainOptions):
+    take_from: list[str] = field(default_factory=list)
+    validation: Validation = Validation.AUTO
+    token_prefix: str = "_dnsauth"
+
+    def __post_init__(self) -> None:
+        self.token_name("example.com")  # a bad prefix is refused before any write
+
+    def token_name(self, name: str) -> str:
+        """Where the token of a TXT validation goes."""
+        prefix = record_name(f"{self.token_prefix}.example").removesuffix(".example")
+        return f"{prefix}.{name}"

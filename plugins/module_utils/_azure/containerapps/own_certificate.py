@@ -17,8 +17,8 @@ from ..arm import dig, same_id
 from ..vault_urls import parse_secret_url, secret_url
 from . import conditions
 from .api import AppApi
+from .front_end import visit_names
 from .model import Certificate, Environment, Holder, certificate_key, trial_name
-from .writes import visit_names
 
 _NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?")
 _SOON = 14  # days

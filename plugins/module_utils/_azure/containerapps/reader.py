@@ -7,72 +7,82 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timezone
 
-from ..._dns.resolver import Resolver
-from ..._errors import Failure
+from ..._problems import Problem
 from ..._wait import in_parallel
+from ..arm import same_id
+from . import conditions
 from .api import AppApi
 from .model import App, Certificate, Source, by_subject, certificate_key, is_managed
-from .name_dns import look_up
-from .plan import Observed, token_record
-
-_DNS_WORKERS = 16
+from .observed import Observed
 
 
 class Reader:
-    def __init__(self, api: AppApi, app: App, resolver: Resolver, checked: bool, token_prefix: str) -> None:
-        self._api, self._resolver, self._checked, self._token_prefix = api, resolver, checked, token_prefix
+    def __init__(self, api: AppApi) -> None:
+        self._api = api
+        app = api.read()
         self.observed = Observed(app, api.environment(app), datetime.fromtimestamp(time.time(), timezone.utc))
+        self._has_neighbours = False
+        self._conflicts: dict[str, bool] = {}
         self.read_certificates()
 
     def note_app(self, app: App) -> None:
-        self.observed = replace(self.observed, app=app)
-
-    def read_neighbours(self) -> None:
-        self.observed = replace(
-            self.observed,
-            neighbours=self._api.neighbours(self.observed.app),
-            routes=self._api.visible_routes(self.observed.environment),
-        )
+        """Take in this app, or one that names are taken from, as it was last read."""
+        observed = self.observed
+        if same_id(app.id, observed.app.id):
+            self.observed = replace(observed, app=app)
+            return
+        sources = [replace(old, app=app) if same_id(old.app.id, app.id) else old for old in observed.sources]
+        neighbours = [app if same_id(old.id, app.id) else old for old in observed.neighbours]
+        self.observed = replace(observed, sources=sources, neighbours=neighbours)
 
     def note_sources(self, sources: Sequence[Source]) -> None:
         self.observed = replace(self.observed, sources=sources)
+
+    def read_neighbours(self) -> None:
+        if not self._has_neighbours:
+            neighbours = self._api.neighbours(self.observed.app)
+            routes = self._api.visible_routes(self.observed.environment)
+            self.observed = replace(self.observed, neighbours=neighbours, routes=routes)
+            self._has_neighbours = True
 
     def read_certificates(self) -> None:
         managed = by_subject(self._api.managed_certificates(self.observed.environment))
         self.observed = replace(self.observed, managed=managed)
 
-    def read_own_certificates(self, names: Iterable[str], chosen: str | None = None, assume: bool = False) -> None:
-        """Only where one is named or in use. With `assume`, a missing `chosen` is an earlier task's to make."""
+    def forget_certificates(self, gone: Sequence[Certificate]) -> None:
+        kept = (found for group in self.observed.managed.values() for found in group if found not in gone)
+        self.observed = replace(self.observed, managed=by_subject(kept))
+
+    def read_own_certificates(self, names: Iterable[str], chosen: str) -> Problem | None:
+        """Only where one is named or in use. Returns a problem if `chosen` is not there, and plans as if it were."""
         apps = [self.observed.app, *(source.app for source in self.observed.sources)]
+        names = [spelt for name in names for spelt in (name, "*." + name.partition(".")[2])]
         keys = (certificate_key(app.domains.get(name)) for name in names for app in apps)
         if not chosen and all(not key or is_managed(key) for key in keys):
-            return
-        environment = self.observed.environment
-        own = self._api.own_certificates(environment)
+            return None
+        own = self._api.own_certificates(self.observed.environment)
         self.observed = replace(self.observed, own={certificate.id.lower(): certificate for certificate in own})
-        if chosen:
-            every = [*own, *(each for group in self.observed.managed.values() for each in group)]
-            found = next((each for each in every if chosen.lower() in (each.name.lower(), each.id.lower())), None)
-            if not found and not assume:
-                raise Failure(
-                    "certificate_not_found",
-                    f"The environment {environment.name} has no certificate {chosen}. "
-                    "Add it with containerapp_certificate, or leave certificate unset for a managed one.",
-                )
-            assumed = Certificate({"id": f"{environment.id}/certificates/{chosen}", "name": chosen})
-            self.observed = replace(self.observed, chosen=found or assumed)
+        return self._choose(chosen) if chosen else None
 
-    def read_dns(self, names: Sequence[str], every_token: bool = False) -> None:
+    def held_by_others(self, names: Sequence[str]) -> set[str]:
+        """Those that another app or a route of the environment holds. Azure's analysis sees apps that we can't list."""
         observed = self.observed
-        self._resolver.forget()
+        seen = {name for name in names if conditions.holder_of(name, observed.environment, observed.holders)}
+        unknown = [name for name in names if name not in seen and name not in self._conflicts]
+        for name, analysis in zip(unknown, in_parallel(self._api.analyse, unknown), strict=True):
+            self._conflicts[name] = bool(analysis.holder)
+        return {name for name in names if name in seen or self._conflicts[name]}
 
-        def token_name(name: str) -> str | None:
-            certificate = observed.managed_for(name)
-            token = token_record(name, certificate, self._token_prefix)
-            return token.name if token and certificate and (every_token or not certificate.issued) else None
-
-        checked = self._checked and observed.environment.checks_dns
-        seen = in_parallel(
-            lambda name: look_up(self._resolver, observed.app, name, token_name(name), checked), names, _DNS_WORKERS
+    def _choose(self, given: str) -> Problem | None:
+        observed, environment = self.observed, self.observed.environment
+        every = [*observed.own.values(), *(found for group in observed.managed.values() for found in group)]
+        matching = [found for found in every if given.lower() in (found.name.lower(), found.id.lower())]
+        assumed = Certificate({"id": f"{environment.id}/certificates/{given}", "name": given})
+        self.observed = replace(observed, chosen=matching[0] if matching else assumed)
+        if matching:
+            return None
+        return Problem(
+            "certificate_not_found",
+            f"The environment {environment.name} has no certificate {given}.",
+            "Add it with containerapp_certificate, or leave certificate unset for a managed one.",
         )
-        self.observed = replace(observed, dns={**observed.dns, **dict(zip(names, seen, strict=True))})

@@ -9,8 +9,10 @@ from dataclasses import asdict, replace
 from ..._dns.records import Record
 from ..._errors import BadInput
 from ..._https.dns_queue import DnsQueue
-from ..._https.runner import HTTPS_SPEC, https_pass
-from ..._https.target import NameStatus, Phase, Report
+from ..._https.memory import Memory
+from ..._https.options import HTTPS_SPEC
+from ..._https.runner import https_pass
+from ..._https.target import NameStatus, Phase, Report, Status
 from ..._problems import Problem, duration, name_list
 from ..._task import Json, Task
 from ..._wait import polls
@@ -41,21 +43,20 @@ _UNWRITTEN = Problem("not_written", "The gateway has not been written yet.")
 
 
 def gateway_pass(task: Task) -> None:
-    https_pass(task, GatewayTarget, _bare_report(task, (task.params["memory"] or {}).get("target", {})))
+    https_pass(task, GatewayTarget, _bare_report(task, (task.params["memory"] or {}).get("front_end", {})))
 
 
 def _bare_report(task: Task, memory: Json) -> Report:
     granted = memory.get("granted", [])
     return Report(
-        result={"sites": []},
+        result={"sites": [], "granted": {"changed": any(each["changed"] for each in granted), "results": granted}},
         artifact_key="{resource_group}/{gateway}".format(**task.params),
-        facts={"granted": {"changed": any(each["changed"] for each in granted), "results": granted}},
     )
 
 
 class GatewayTarget:
-    def __init__(self, task: Task, memory: Json, dns: DnsQueue) -> None:
-        self._task, self._memory, self._dns, options = task, memory, dns, task.params
+    def __init__(self, task: Task, memory: Memory, dns: DnsQueue) -> None:
+        self._task, self._memory, self._dns, options = task, memory.front_end, dns, task.params
         self._present = options["state"] == "present"
         if self._present and options["dns_takeover"] == "after_certificate" and not options["dns_check"]:
             raise BadInput("dns_takeover: after_certificate must see where names point, so it needs dns_check: true.")
@@ -67,7 +68,7 @@ class GatewayTarget:
         self._writing = False
         self._diff: tuple[Json, Json] = ({}, {})
         self._adopt(self._first_plan())
-        memory.setdefault("held", self._names.held(self._gateway))
+        self._memory.setdefault("held", self._names.held(self._gateway))
         if task.check_mode and self._grant_is_due():
             self._grant()
         if self._visit_is_due() and (task.check_mode or not (self._due or self._moving())):
@@ -85,24 +86,24 @@ class GatewayTarget:
         leaving = self._names.leaving(self._memory["held"], goal, self._problems)
         names = [self._status(name, unwritten) for name in self._listed]
         if not self._present:
-            names += [
-                NameStatus(each.host, *(("pending", _UNWRITTEN) if unwritten else ("absent", _OK))) for each in leaving
-            ]
-        unready = (each for each in names if each.status == "failed" or (each.told != _OK and not task.check_mode))
+            status, problem = (Status.PENDING, _UNWRITTEN) if unwritten else (Status.ABSENT, _OK)
+            names += [NameStatus(each.host, status, problem, leaving=True) for each in leaving]
+        unready = (each for each in names if each.status == "failed" or (each.problem != _OK and not task.check_mode))
         nameless = self._problems.keys() - {name.site for name in self._listed}
         # A site that goes loses its records first. One that only drops a name may yet be refused, and keep it.
         withdraw = () if unwritten and self._present else self._names.obsolete(goal, leaving)
         return replace(
             bare,
             names=names,
-            ready=[each.name for each in names if each.told == _OK],
-            problems={each.name: each.told for each in unready}
+            ready=[each.name for each in names if each.problem == _OK],
+            problems={each.name: each.problem for each in unready}
             | {site: self._problems[site] for site in sorted(nameless)},
             phase=None if task.check_mode else self._phase(names),
             withdraw=withdraw,
             held=list(dict.fromkeys(host for listener in listeners(goal) for host in listener.host_names)),
             removed=() if unwritten else [each.host for each in leaving if each.frontends],
-            result={"sites": [] if unwritten else describe_sites(task, self._sites, goal, self._problems)},
+            result=bare.result
+            | {"sites": [] if unwritten else describe_sites(task, self._sites, goal, self._problems)},
         )
 
     def advance(self, until: float) -> None:
@@ -241,15 +242,15 @@ class GatewayTarget:
         serving = (name.host, name.site) in self._held and names.is_here(name) and not self._gateway.stopped
         serving &= name.host not in self._memory.get("down", ()) and not self._dns.refusal(records)
         if problem:
-            return NameStatus(name.host, "failed", problem, records, serving=serving)
+            return NameStatus(name.host, Status.FAILED, problem, records, serving=serving)
         if unwritten or self._visit_is_due():
-            return NameStatus(name.host, "pending", _UNWRITTEN, records, serving=serving)
+            return NameStatus(name.host, Status.PENDING, _UNWRITTEN, records, serving=serving, promised=True)
         publish = records if names.lacks_records(name) else []
         self._warn_if_private(name, publish)
-        status, told = ("live", _OK) if names.is_here(name) else ("waiting_for_dns", names.what_is_missing(name))
-        return NameStatus(
-            name.host, status, told, records, publish, self._task.params["dns_takeover"] != "never", serving
-        )
+        is_here, overwrite = names.is_here(name), self._task.params["dns_takeover"] != "never"
+        status, told = (Status.LIVE, _OK) if is_here else (Status.WAITING_FOR_DNS, names.what_is_missing(name))
+        promised = is_here or self._dns.writes(name.host)
+        return NameStatus(name.host, status, told, records, publish, overwrite, serving, promised=promised)
 
     def _warn_if_private(self, name: Name, records: Sequence[Record]) -> None:
         if self._task.params["dns"] in ("azure", "gcp") and not name.public and self._dns.unsent(records):

@@ -6,6 +6,7 @@ import math
 
 from ..._dns.records import as_dicts
 from ..._https.dns_queue import DnsQueue
+from ..._https.memory import Memory
 from ..._https.target import Report
 from ..._task import Task
 from .target import MapTarget
@@ -13,8 +14,9 @@ from .target import MapTarget
 
 def manage_map(task: Task) -> None:
     task.params |= {"dns": "external", "dns_fallback": "fail"}
-    dns = DnsQueue(task, {})
-    target = MapTarget(task, {}, dns, to_the_address=False)
+    memory = Memory()
+    dns = DnsQueue(task, memory.dns)
+    target = MapTarget(task, memory, dns, to_the_address=False)
     try:
         while (report := target.report()).phase or dns.is_due(report):
             if dns.is_due(report):
@@ -23,6 +25,7 @@ def manage_map(task: Task) -> None:
                 target.advance(math.inf)
     finally:
         _conclude(task, target.report(), dns)
+        task.result["obsolete_records"] = as_dicts(memory.dns.obsolete)
     task.fail_on(report.problems)
 
 
@@ -33,6 +36,5 @@ def _conclude(task: Task, report: Report, dns: DnsQueue) -> None:
         "records": as_dicts(
             dict.fromkeys(record for each in report.names if each.publish for record in dns.to_make(each))
         ),
-        "obsolete_records": dns.obsolete,
         **report.result,
     }

@@ -9,9 +9,10 @@ from dataclasses import replace
 from ..._dns.records import Record
 from ..._errors import BadInput
 from ..._https.dns_queue import DnsQueue
-from ..._https.target import NameStatus, Phase, Report
+from ..._https.memory import Memory
+from ..._https.target import NameStatus, Phase, Report, Status
 from ..._problems import Problem, duration, name_list
-from ..._task import Json, Task
+from ..._task import Task
 from .apply import MapRun
 from .model import MAPS, PRIMARY
 from .names import ADDRESS, DNS, ISSUING, SPREADING, WRITE, NamePlan
@@ -26,9 +27,9 @@ _SHORTEST_PAUSE, _LONGEST_PAUSE = 1.0, 8.0
 class MapTarget:
     """`to_the_address` is false for the module, whose work ends where the load balancer serves a name."""
 
-    def __init__(self, task: Task, memory: Json, dns: DnsQueue, to_the_address: bool = True) -> None:
+    def __init__(self, task: Task, memory: Memory, dns: DnsQueue, to_the_address: bool = True) -> None:
         self._task, self._dns, self._to_the_address = task, dns, to_the_address
-        self._run = run = MapRun(task, memory, dns)
+        self._run = run = MapRun(task, memory.front_end, dns)
         self._progressed = time.time()
         if to_the_address and run.wanted.listed and not run.observed.proxies:
             raise BadInput(f"No proxy has the map {run.wanted.map}, so give target_https_proxies.")
@@ -52,7 +53,6 @@ class MapTarget:
         result = {"phase": self._phase_name(last), "left": left_over(run.observed, gone)}
         if phase is None:
             self._warn_at_the_end(last)
-        pending = {each.name: each.as_result() for each in names if each.status not in ("live", "absent")}
         return Report(
             names=names,
             ready=ready,
@@ -63,7 +63,6 @@ class MapTarget:
             removed=[name for name in gone if name in deleted],
             result=result,
             artifact_key=f"{run.project}/{run.wanted.map}",
-            artifact={"live": [each.name for each in names if each.status == "live"], "pending": pending},
         )
 
     def advance(self, until: float) -> None:
@@ -110,8 +109,18 @@ class MapTarget:
         if moves and self._dns.unsent(challenge := [each for each in publish if each.name != planned.name]):
             publish, moves = tuple(challenge), False
         extra = {"certificate": planned.certificate}
+        status = Status(planned.status)
+        promised = status is not Status.FAILED and (self._dns.writes(planned.name) or not publish)
         return NameStatus(
-            planned.name, planned.status, planned.told, planned.records, publish, moves, planned.serving, extra
+            planned.name,
+            status,
+            planned.told,
+            planned.records,
+            publish,
+            moves,
+            planned.serving,
+            extra,
+            promised=promised,
         )
 
     def _leaving(self, name: str, gone: bool, records: Sequence[Record]) -> NameStatus:
@@ -123,7 +132,7 @@ class MapTarget:
             status, told = "failed", problem
         elif not gone:
             status, told = "issuing", Problem("leaving", f"{name} is still in the map.")
-        return NameStatus(name, status, told, records, extra={"certificate": None})
+        return NameStatus(name, Status(status), told, records, extra={"certificate": None}, leaving=True)
 
     def _is_ready(self, planned: NamePlan) -> bool:
         if planned.status == "live":

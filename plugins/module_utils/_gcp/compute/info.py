@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..._dns.resolver import Resolver
 from ..._errors import Failure
-from ..._https.target import NameStatus
+from ..._https.target import NameStatus, Status
 from ..._task import Json, Task
 from .api import Compute
 from .conditions import Addresses, check_names, needed_records, proxy_problem
@@ -28,7 +28,7 @@ def name_states(
         problems = check_names(resolver, cert.domains, users, addresses).problems
         for name in cert.domains:
             status, told = name_status(name, cert, ignored or problems.get(name), cert.usable)
-            entries[name] = NameStatus(name, status, told, needed_records(name, users, addresses))
+            entries[name] = NameStatus(name, Status(status), told, needed_records(name, users, addresses))
     return [entries[name] for name in sorted(entries)]
 
 

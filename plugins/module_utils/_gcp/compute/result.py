@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from ..._https.target import NameStatus
+from ..._https.target import NameStatus, Status
 from ..._problems import Problem, duration, name_list
 from ..._task import Json, Task
 from .apply import WRITES, Rotation, Step
@@ -90,9 +90,9 @@ def conclude(rotation: Rotation, result: Json) -> tuple[list[NameStatus], dict[s
 
     if rotation.setback:
         summary = rotation.setback.reworded(after=f"{result['msg']} What was served is still served.")
-        unready = {each.name: each.told for each in names if each.name in plan.names and each.status != "live"}
+        unready = {each.name: each.problem for each in names if each.name in plan.names and each.status != "live"}
         return names, {rotation.wanted.name: summary} | unready
-    failures = {each.name: each.told for each in names if each.name in problems or each.status == "failed"}
+    failures = {each.name: each.problem for each in names if each.name in problems or each.status == "failed"}
     for name in list(failures)[:1] if phase == "blocked" else ():
         failures[name] = failures[name].reworded(before=_BLOCKS_ALL)
     return names, failures
@@ -112,7 +112,7 @@ def _names(rotation: Rotation, phase: str) -> list[NameStatus]:
     def entry(name: str, status: str, told: Problem, is_served: bool) -> NameStatus:
         reached = is_served and name not in rotation.checks.unreached and name not in rotation.refused
         records = needed_records(name, plan.proxies, rotation.addresses)
-        return NameStatus(name, status, told, records, serving=reached)
+        return NameStatus(name, Status(status), told, records, serving=reached)
 
     entries = []
     for name in plan.names:

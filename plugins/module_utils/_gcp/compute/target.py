@@ -6,9 +6,10 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
 
-from ..._dns.records import Record, as_dicts
+from ..._dns.records import Record
 from ..._https.address import address_records, look_up
 from ..._https.dns_queue import DnsQueue
+from ..._https.memory import Memory
 from ..._https.target import Phase, Report
 from ..._names import is_pattern
 from ..._problems import duration
@@ -37,7 +38,8 @@ _TAKEOVER = (
 
 
 class CertificateTarget:
-    def __init__(self, task: Task, memory: Json, dns: DnsQueue) -> None:
+    def __init__(self, task: Task, run_memory: Memory, dns: DnsQueue) -> None:
+        memory = run_memory.front_end
         self._task, self._memory, self._dns = task, memory, dns
         self._takeover = task.params["dns_takeover"] == "now"
         self._run = run = Rotation(task, memory, self._takeover)
@@ -52,8 +54,10 @@ class CertificateTarget:
         due = self._due()
         for index, each in enumerate(names):
             if each.name in due:
-                moves = self._takeover and each.told.reason != "dns_lookup_failed"
+                moves = self._takeover and each.problem.reason != "dns_lookup_failed"
                 names[index] = replace(each, publish=each.records, overwrite=moves)
+        if self._task.check_mode and not problems and all(map(self._dns.writes, due)):
+            names = [replace(each, promised=each.name in run.plan.names) for each in names]
         if run.refused:
             problems = {name: problems[name] for name in run.refused if name in problems}
         elif not self._task.params["wait"] and self._only_dns_to_come() and all(map(self._dns.writes, run.problems)):
@@ -63,7 +67,6 @@ class CertificateTarget:
         others = [cert for cert in carried if cert not in run.plan.family]
         held = list(dict.fromkeys([*run.plan.names, *(name for cert in others for name in cert.domains)]))
         unneeded = [name for name in off if not any(cert.covers(name) for cert in others)]
-        waiting = {each.name: as_dicts(each.records) for each in names if each.status == "waiting_for_dns"}
         return Report(
             names=names,
             ready=result["ready"],
@@ -74,7 +77,7 @@ class CertificateTarget:
             removed=[name for name in off if name in self._memory["carried_at_first"]],
             result={key: result[key] for key in ("phase", "msg", "certificate", "left")},
             artifact_key=f"{run.project}/{run.wanted.name}",
-            artifact={"phase": result["phase"], "live": result["ready"], "waiting": waiting},
+            artifact={"phase": result["phase"]},
         )
 
     def advance(self, until: float) -> None:

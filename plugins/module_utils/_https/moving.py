@@ -1,0 +1,141 @@
+"""After a name's record has moved: put it back if the name is left down, or let its old host go in good time."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from .._problems import Problem, name_list
+from .._task import Task
+from .address import look_up, look_up_name
+from .case import Case, Leads
+from .decision import Decision, Wait
+from .dns_queue import DnsQueue
+from .dns_reader import DnsReader
+from .front_end import Action, Step
+from .memory import Memory, Setback
+from .options import RunOptions
+from .target import Status
+from .visit import Prober, Shown, Visit
+
+_UNKNOWN_TTL = 3600
+_ZONE_LAG = 60  # seconds within which a zone's own servers all have a change
+
+
+class PutBack:
+    """With dns_takeover: now a name is down until it has its certificate. If it will get none, it goes back."""
+
+    def __init__(self, options: RunOptions, memory: Memory, dns: DnsQueue, reader: DnsReader) -> None:
+        self._options, self._memory, self._dns, self._reader = options, memory, dns, reader
+
+    def exposed(self, cases: Mapping[str, Case]) -> list[str]:
+        """The names whose record this run has replaced, and that are not served here."""
+        moved = [name for name in cases if self._dns.replaced(name)]
+        return [name for name in moved if not _is_served_here(cases[name]) and not cases[name].progress.put_back]
+
+    def settle(self, cases: Mapping[str, Case], decisions: Mapping[str, Decision]) -> bool:
+        """Decide for each exposed name that has failed for good. Returns whether there was one."""
+        stranded = [name for name in self.exposed(cases) if decisions[name].has_failed]
+        undecided = [name for name in stranded if not self._memory.of(name).old_host_done]
+        for name in undecided:
+            progress, obstacle = self._memory.of(name), self._obstacle(cases[name])
+            progress.put_back, progress.old_host_done = not obstacle, True
+            was = name_list(f"{record.type} {record.value}" for record in self._dns.replaced(name))
+            if obstacle:
+                outcome = f"{name} is down, and its record ({was}) was not put back: {obstacle}."
+            else:
+                outcome = f"Its record ({was}) was put back. Each rerun takes it down again until this is cured."
+            if problem := decisions[name].problem:
+                progress.setback = Setback(replace(problem, found=f"{problem.found} {outcome}"))
+        return bool(undecided)
+
+    def _obstacle(self, case: Case) -> str:
+        """Why the record must not go back, or empty."""
+        if not self._is_still_ours(case):
+            return "someone else has changed it since"
+        if self._options.visit and not self._old_host_answers(case.name):
+            return "the old host no longer answers"
+        return ""
+
+    def _is_still_ours(self, case: Case) -> bool:
+        """DNS may also still show the old record. Where it can't be asked, the write that we made stands."""
+        self._reader.resolver.forget()
+        seen = look_up_name(self._reader.resolver, case.name, checked=self._options.dns_check)
+        known = {record.value for record in case.arrival.address}
+        known |= {record.value for record in self._dns.replaced(case.name)}
+        return all(record.value in known for record in seen.as_records(case.name))
+
+    def _old_host_answers(self, name: str) -> bool:
+        addresses: list[str] = []
+        for record in self._dns.replaced(name):
+            is_alias = record.type == "CNAME"
+            addresses += look_up(self._reader.resolver, record.value).addresses if is_alias else [record.value]
+        answers = Prober().ask_all([Visit(address, name) for address in addresses])
+        return any(isinstance(answer, Shown) or answer.connected for answer in answers)
+
+
+def _is_served_here(case: Case) -> bool:
+    return case.arrival.served and not case.progress.down
+
+
+class OldHosts:
+    """An old host keeps a name for as long as resolvers may send visitors there."""
+
+    def __init__(self, task: Task, options: RunOptions, memory: Memory, dns: DnsQueue) -> None:
+        self._task, self._options, self._memory, self._dns = task, options, memory, dns
+
+    def decide(self, case: Case, decision: Decision) -> Decision:
+        """Add the old host's step, once the name has moved."""
+        old_host = case.arrival.old_host
+        if not (old_host and old_host.must_release) or case.progress.old_host_done:
+            return decision
+        if case.leads is Leads.ELSEWHERE:
+            self._memory.of(case.name).old_ttl = max(case.dns.ttl, case.progress.old_ttl or 0)
+        if decision.status is Status.LIVE and case.leads is Leads.HERE:
+            return self._after_the_move(case, decision, old_host.marked)
+        ends_before_dns_shows_it = not self._options.wait and not case.arrival.steps and self._dns.replaced(case.name)
+        if ends_before_dns_shows_it and not self._task.check_mode:
+            return _with_step(decision, Action.MARK, self._release_time(case, 0) + _ZONE_LAG)
+        return decision
+
+    def warn_of_unseen(self, cases: Mapping[str, Case], decisions: Mapping[str, Decision]) -> None:
+        """Tell the user of live names that an old host keeps, because DNS does not show that they have left it."""
+        held = [name for name, case in cases.items() if case.arrival.old_host and case.arrival.old_host.must_release]
+        live = [name for name in held if decisions[name].status is Status.LIVE]
+        if unseen := [name for name in live if cases[name].leads is not Leads.HERE]:
+            self._task.warn(
+                f"The old app keeps {name_list(unseen)}, as DNS is not seen to lead here. Once visitors come here, "
+                "remove that from the old app with state: absent."
+            )
+
+    def note_taken(self, names: Sequence[str]) -> None:
+        for name in names:
+            self._memory.of(name).old_host_done = True
+
+    def _after_the_move(self, case: Case, decision: Decision, marked: float) -> Decision:
+        release_at = self._release_time(case, marked)
+        left = release_at - time.time()
+        if left <= 0:
+            return _with_step(decision, Action.RELEASE, release_at)
+        if self._options.wait and left <= self._task.timeout():
+            return replace(_with_step(decision, Action.RELEASE, release_at), due=False, waits_for=Wait.CACHES)
+        return decision if release_at == marked else _with_step(decision, Action.MARK, release_at)
+
+    def _release_time(self, case: Case, marked: float) -> float:
+        """When the TTL of the record that led to the old host will have passed. It is worked out once."""
+        progress = self._memory.of(case.name)
+        if progress.release_at is None:
+            ttls = [record.ttl for record in self._dns.replaced(case.name) if record.ttl]
+            if ttls:
+                progress.release_at = time.time() + max(ttls)
+            elif marked and progress.old_ttl is None:
+                progress.release_at = marked
+            else:  # a resolver shows only what is left of a TTL, so what it shows can only lengthen the wait
+                progress.release_at = time.time() + max(_UNKNOWN_TTL, progress.old_ttl or 0)
+        return progress.release_at
+
+
+def _with_step(decision: Decision, action: Action, release_at: float) -> Decision:
+    step = Step(action, decision.status, Problem("ok", "The old host still has the name."), until=release_at)
+    return replace(decision, step=step, due=True)

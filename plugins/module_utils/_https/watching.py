@@ -1,0 +1,134 @@
+"""Look before, look after, put back: the visits of a run, and the undo of a change that leaves a name worse off."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from .._errors import Failure
+from .._patience import patience_for_undo
+from .._problems import Problem
+from .._task import Task
+from .case import Case
+from .front_end import FrontEnd, Refusal
+from .memory import Memory, Setback, Watch
+from .options import RunOptions
+from .verdict import Baseline, Inspector, Outcome, Verdict, warn_of_unproved
+from .visit import Visit
+
+
+class Watcher:
+    def __init__(self, task: Task, options: RunOptions, front: FrontEnd, memory: Memory) -> None:
+        self._task, self._options, self._front, self._memory = task, options, front, memory
+        self._inspector = Inspector(options.allow_untrusted)
+
+    def look_before(self, cases: Sequence[Case]) -> dict[str, Baseline]:
+        """What the names that are served give now, ahead of a change of their certificate."""
+        if not self._options.visit:
+            return {}
+        served = [case.name for case in cases if case.arrival.served]
+        return self._inspector.look_before({name: self._front.visits(name) for name in served})
+
+    def watch_after_write(self, names: Sequence[str], before: Mapping[str, Baseline]) -> None:
+        """Begin to visit the names whose certificate has just changed."""
+        if not self._options.visit:
+            return
+        now = time.time()
+        deadline = now + self._task.timeout(int(self._front.settling))
+        for name in names:
+            self._memory.of(name).watch = Watch(now + self._front.settling, deadline, before.get(name), True)
+
+    def look(self, cases: Mapping[str, Case]) -> bool:
+        """One round of the visits that are due. Returns whether there were any."""
+        for case in cases.values():
+            if case.owes_visit:
+                self._memory.of(case.name).watch = self._watch_without_write(case)
+        watches = {name: watch for name in cases if (watch := self._open_watch(name))}
+        if not watches:
+            return False
+        visits = {name: self._visits(cases[name], watch) for name, watch in watches.items()}
+        verdicts = self._inspector.look(visits, {name: watch.before for name, watch in watches.items()})
+        final = {name: verdict for name, verdict in verdicts.items() if _is_final(cases[name], watches[name], verdict)}
+        final |= self._compared_with_old_hosts(cases, final)
+        for name, verdict in final.items():
+            self._close(cases[name], verdict)
+        self._fail(final, watches)
+        warn_of_unproved(self._task, {name: final[name] for name in final if not cases[name].move_needs_proof})
+        return True
+
+    def _watch_without_write(self, case: Case) -> Watch:
+        now = time.time()
+        waits = self._options.wait and not self._task.check_mode
+        settled_at = case.arrival.settles_at
+        if case.move_needs_proof and waits:  # an earlier run may have written just now
+            settled_at = max(settled_at, now + self._front.settling)
+        patience = self._task.timeout(int(max(settled_at - now, 0)) + 1) if waits else 0
+        return Watch(settled_at, now + patience)
+
+    def _open_watch(self, name: str) -> Watch | None:
+        progress = self._memory.progress.get(name)
+        watch = progress.watch if progress else None
+        return watch if watch and not watch.timed_out else None
+
+    def _visits(self, case: Case, watch: Watch) -> list[Visit]:
+        """A request wakes a sleeping backend, so it is sent only to prove a move, or to compare with before."""
+        sends_requests = case.move_needs_proof or watch.before is not None
+        return [visit if sends_requests else replace(visit, paths=()) for visit in self._front.visits(case.name)]
+
+    def _compared_with_old_hosts(self, cases: Mapping[str, Case], final: Mapping[str, Verdict]) -> dict[str, Verdict]:
+        """A name must not leave a host that is trusted for one that is not, whoever moves it."""
+        untrusted = [name for name, verdict in final.items() if verdict.untrusted and verdict.outcome is Outcome.DOUBT]
+        leaving = [name for name in untrusted if cases[name].may_be_elsewhere]
+        old_hosts = {name: [Visit(address, name) for address in cases[name].dns.addresses] for name in leaving}
+        before = self._inspector.look_before(old_hosts)
+        return {name: replace(final[name], outcome=Outcome.BROKEN) for name, gave in before.items() if gave.trusted}
+
+    def _close(self, case: Case, verdict: Verdict) -> None:
+        progress = self._memory.of(case.name)
+        progress.watch = None
+        progress.visited = True
+        progress.tried_for_move = case.is_to_move
+        progress.confirmed = verdict.outcome is Outcome.GOOD
+        progress.doubt = verdict.problem if verdict.outcome is Outcome.DOUBT else None
+
+    def _fail(self, final: Mapping[str, Verdict], watches: Mapping[str, Watch]) -> None:
+        """A name that is not served goes back to what it had, so that a rerun fails it again."""
+        wrong = {name: verdict.problem for name, verdict in final.items() if verdict.outcome >= Outcome.WRONG}
+        changed = [name for name in wrong if watches[name].after_write]
+        stuck = self._undo(changed) if changed else {}
+        for name, problem in wrong.items():
+            if problem is None:
+                continue
+            if name in stuck:
+                problem = _with_outcome(problem, f"The change could not be undone. {stuck[name].problem.found}")
+            elif name in changed:
+                problem = _with_outcome(problem, "The change was undone.")
+            progress = self._memory.of(name)
+            progress.setback = Setback(problem)
+            progress.down = name in stuck or name not in changed
+
+    def _undo(self, names: Sequence[str]) -> Mapping[str, Refusal]:
+        try:
+            with patience_for_undo(self._task):
+                return self._front.undo(names)
+        except Failure as error:
+            return dict.fromkeys(names, Refusal(Problem(error.reason, str(error))))
+
+
+def _is_final(case: Case, watch: Watch, verdict: Verdict) -> bool:
+    """Whether to believe the verdict. If the deadline comes first, the watch is marked as timed out."""
+    now = time.time()
+    may_improve = verdict.lags or (verdict.outcome is Outcome.DOUBT and case.move_needs_proof and not verdict.untrusted)
+    has_settled = now >= max(watch.settled_at, case.arrival.settles_at)
+    if not may_improve or has_settled:
+        return True
+    if now < watch.deadline:
+        return False
+    # Lag would show what was there before. So it excuses only a name that was not served then.
+    watch.timed_out = verdict.outcome is Outcome.WRONG and watch.before is None
+    return not watch.timed_out
+
+
+def _with_outcome(problem: Problem, outcome: str) -> Problem:
+    return replace(problem, found=f"{problem.found} {outcome}")
