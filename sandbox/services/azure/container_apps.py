@@ -13,7 +13,7 @@ import trustme
 
 from ...service import ScenarioError, Site
 from ...web import Json, Refusal, Request, Response, merge_patch, route
-from ..internet import PublicDns
+from ..internet import PublicDns, Servers
 from . import cors
 from .arm import GROUP, SUB, ArmService, arm_error, check_signature, not_found, page, resource_id, signed_url
 from .container_issuance import plant
@@ -81,6 +81,8 @@ class ContainerApps(ArmService):
                 spec.static_ip or f"{'10.0.0' if spec.internal else '203.0.113'}.{200 + len(self.environments)}"
             )
             self.environments[key] = Environment(spec)
+            if spec.internal:  # its address is in a virtual network, which the internet can't reach
+                self.world.service(Servers).silent.add(spec.static_ip)
             self._default_certificates[key] = self.world.issue(f"*.{spec.default_domain}", days=365)
             self.world.service(PublicDns).publish(
                 spec.default_domain, f"*.{spec.default_domain}", "A", [spec.static_ip]
@@ -111,6 +113,7 @@ class ContainerApps(ArmService):
                 "state": app.state,
                 "revision": app.revision,
                 "fqdn": app.fqdn,
+                "tags": app.tags,
                 "verification_id": VERIFICATION_ID,
                 **app.properties,
             }
@@ -201,7 +204,9 @@ class ContainerApps(ArmService):
         configuration["ingress"] = self._stored_ingress(configuration.get("ingress"), sent_ingress)
         for entry in (configuration["ingress"] or {}).get("customDomains") or ():
             self._check_domain(app, entry)
+        tags = _tags_after(app, request)
         operation = self._begin(app, merged)
+        app.tags = tags
         path = f"/subscriptions/{SUBSCRIPTION}{_OPERATIONS}"
         headers = {
             "Azure-AsyncOperation": signed_url(request, f"{path}Statuses/{operation}", azureAsyncOperation="true")
@@ -331,6 +336,17 @@ def _entries(environment: Environment, given: list[DomainSpec]) -> list[Json]:
         }
         for domain in given
     ]
+
+
+def _tags_after(app: App, request: Request) -> dict[str, str]:
+    """Resource Manager allows 50 tags, each with a value of up to 256 characters."""
+    kept = {} if request.method == "PUT" else app.tags
+    tags: dict[str, str] = merge_patch(kept, (request.json() or {}).get("tags") or {})
+    if len(tags) > 50:
+        raise arm_error(400, "InvalidTagCount", f"Too many tags were specified. Requested tag count: '{len(tags)}'.")
+    if any(len(value) > 256 for value in tags.values()):
+        raise arm_error(400, "InvalidTagValueLength", "Tag value too large. Maximum allowed length is '256'.")
+    return tags
 
 
 def _asuid(host: str) -> str:

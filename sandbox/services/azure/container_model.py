@@ -69,6 +69,7 @@ class AppSpec(Spec):
     ingress: dict[str, Any] | None = {}  # wire JSON, over the defaults; null for none
     state: Literal["Succeeded", "Failed"] = "Succeeded"
     stopped: bool = False
+    tags: dict[str, str] = {}
 
 
 class ContainerAppsSpec(Spec):
@@ -173,6 +174,7 @@ class App:
         self.id = resource_id(spec.resource_group, "Microsoft.App/containerapps", spec.name)
         self.state: str = spec.state
         self.stopped = spec.stopped
+        self.tags = dict(spec.tags)
         self.revision = 1
         self.operation: str | None = None
         self.stale: Json | None = None  # what a GET shows while reads lag behind a write
@@ -214,6 +216,7 @@ class App:
             "name": self.name,
             "type": APPS,
             "location": LOCATION,
+            **({"tags": dict(self.tags)} if self.tags else {}),
             "identity": {"type": "None"},
             "properties": {
                 "provisioningState": self.state,
