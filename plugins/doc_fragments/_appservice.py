@@ -16,7 +16,7 @@ options:
     type: str
     required: true
   slot:
-    description: A deployment slot. By default, and if blank or V(production), the app itself.
+    description: A deployment slot. If omitted or V(production), the app itself. Null or blank is refused.
     type: str
 requirements:
   - azure-mgmt-web

@@ -88,6 +88,17 @@ options:
     version_added: 1.1.0
 """
 
+    UNTRUSTED = r"""
+options:
+  allow_untrusted:
+    description:
+      - Whether a certificate that this machine does not trust may replace one that it does.
+      - It trusts the authorities in E(REQUESTS_CA_BUNDLE), or else the public ones.
+    type: bool
+    default: false
+    version_added: 2.0.0
+"""
+
     PROXY = r"""
 options:
   behind_proxy:

@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import Any
 
 from ._errors import BadInput, third_party
+from ._trust import issuers_upwards
 
 with third_party("cryptography"):
     from cryptography import x509
@@ -24,7 +25,7 @@ _MOST_CHARACTERS = 1 << 20
 class Bundle:
     leaf: x509.Certificate
     key: Any
-    chain: list[x509.Certificate]
+    chain: list[x509.Certificate]  # from the leaf's issuer upwards
 
     @property
     def thumbprint(self) -> str:
@@ -97,4 +98,4 @@ def _bundle(key: Any, certificates: list[x509.Certificate]) -> Bundle:
         raise BadInput("The certificate lists no DNS name (subjectAltName), so browsers would refuse it.")
     if leaf.not_valid_before_utc.timestamp() > time.time() + 300:
         raise BadInput(f"The certificate is not valid before {leaf.not_valid_before_utc:%Y-%m-%d %H:%M} UTC.")
-    return Bundle(leaf, key, list(dict.fromkeys(each for each in certificates if each != leaf)))
+    return Bundle(leaf, key, issuers_upwards(leaf, certificates))

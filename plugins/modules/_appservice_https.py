@@ -31,6 +31,7 @@ extends_documentation_fragment:
   - lastmile.cloud._common.purge_wait
   - lastmile.cloud._common.timeout
   - lastmile.cloud._common.unready
+  - lastmile.cloud._common.untrusted
   - lastmile.cloud._common.visit
 """
 
@@ -50,11 +51,12 @@ from ..module_utils._https.jobs import role_pass
 from ..module_utils._https.options import HTTPS_SPEC
 from ..module_utils._names import PURGE_SPEC, PURGE_WAIT_SPEC
 from ..module_utils._task import run
+from ..module_utils._trust import UNTRUSTED_SPEC
 
 
 def main() -> None:
     own = {"certificate": {"type": "str"}} | APP_SPEC | DOMAINS_SPEC | PURGE_SPEC | PURGE_WAIT_SPEC
-    module = AnsibleModule(own | HTTPS_SPEC | AZURE_SPEC, supports_check_mode=True)
+    module = AnsibleModule(own | UNTRUSTED_SPEC | HTTPS_SPEC | AZURE_SPEC, supports_check_mode=True)
     run(module, lambda task: role_pass(task, WebApp))
 
 

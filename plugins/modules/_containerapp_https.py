@@ -43,6 +43,7 @@ extends_documentation_fragment:
   - lastmile.cloud._common.purge_wait
   - lastmile.cloud._common.timeout
   - lastmile.cloud._common.unready
+  - lastmile.cloud._common.untrusted
   - lastmile.cloud._common.visit
 """
 
@@ -63,12 +64,13 @@ from ..module_utils._https.jobs import role_pass
 from ..module_utils._https.options import HTTPS_SPEC
 from ..module_utils._names import PURGE_SPEC, PURGE_WAIT_SPEC
 from ..module_utils._task import Json, run
+from ..module_utils._trust import UNTRUSTED_SPEC
 
 
 def main() -> None:
     own: Json = {"certificate": {"type": "str"}, "take_from": {"type": "list", "elements": "str"}}
     own |= APP_SPEC | DOMAINS_SPEC | VALIDATION_SPEC | PURGE_SPEC | PURGE_WAIT_SPEC
-    module = AnsibleModule(own | HTTPS_SPEC | AZURE_SPEC, supports_check_mode=True)
+    module = AnsibleModule(own | UNTRUSTED_SPEC | HTTPS_SPEC | AZURE_SPEC, supports_check_mode=True)
     run(module, lambda task: role_pass(task, ContainerApp))
 
 

@@ -50,6 +50,7 @@ extends_documentation_fragment:
   - lastmile.cloud._azure
   - lastmile.cloud._common
   - lastmile.cloud._common.timeout
+  - lastmile.cloud._common.untrusted
   - lastmile.cloud._common.visit
 """
 
@@ -102,6 +103,7 @@ from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.functions.api import APP_SPEC
 from ..module_utils._https.visit import VISIT_SPEC
 from ..module_utils._task import STATE_SPEC, TIMEOUT_SPEC, run
+from ..module_utils._trust import UNTRUSTED_SPEC
 
 
 def main() -> None:
@@ -113,7 +115,10 @@ def main() -> None:
     }
     shared = APP_SPEC | STATE_SPEC | VISIT_SPEC | TIMEOUT_SPEC | AZURE_SPEC
     sources = [("pem", "pfx", "key_vault_secret_id")]
-    run(AnsibleModule(spec | shared, mutually_exclusive=sources, supports_check_mode=True), manage_certificate)
+    run(
+        AnsibleModule(spec | UNTRUSTED_SPEC | shared, mutually_exclusive=sources, supports_check_mode=True),
+        manage_certificate,
+    )
 
 
 if __name__ == "__main__":

@@ -40,6 +40,7 @@ extends_documentation_fragment:
   - lastmile.cloud._common.unready
   - lastmile.cloud._common.purge
   - lastmile.cloud._common.purge_wait
+  - lastmile.cloud._common.untrusted
   - lastmile.cloud._common.visit
 """
 
@@ -81,13 +82,14 @@ from ..module_utils._dns.resolver import DNS_SPEC
 from ..module_utils._https.visit import VISIT_SPEC
 from ..module_utils._names import PURGE_SPEC, PURGE_WAIT_SPEC
 from ..module_utils._task import TIMEOUT_SPEC, UNREADY_SPEC, run
+from ..module_utils._trust import UNTRUSTED_SPEC
 
 
 def main() -> None:
     spec = APP_SPEC | DOMAINS_SPEC | PURGE_SPEC | PURGE_WAIT_SPEC | DNS_SPEC | VISIT_SPEC | TIMEOUT_SPEC | UNREADY_SPEC
     spec["state"] = {"type": "str", "choices": ["present", "bound", "absent"], "default": "present"}
     spec["certificate"] = {"type": "str"}
-    run(AnsibleModule(spec | AZURE_SPEC, supports_check_mode=True), custom_domain)
+    run(AnsibleModule(spec | UNTRUSTED_SPEC | AZURE_SPEC, supports_check_mode=True), custom_domain)
 
 
 if __name__ == "__main__":

@@ -49,6 +49,7 @@ extends_documentation_fragment:
   - lastmile.cloud._azure
   - lastmile.cloud._common
   - lastmile.cloud._common.timeout
+  - lastmile.cloud._common.untrusted
   - lastmile.cloud._common.visit
 """
 
@@ -102,6 +103,7 @@ from ..module_utils._azure.containerapps.api import APP_SPEC
 from ..module_utils._azure.containerapps.own_certificate import manage_certificate
 from ..module_utils._https.visit import VISIT_SPEC
 from ..module_utils._task import STATE_SPEC, TIMEOUT_SPEC, run
+from ..module_utils._trust import UNTRUSTED_SPEC
 
 
 def main() -> None:
@@ -114,7 +116,7 @@ def main() -> None:
         "identity": {"type": "str"},
     }
     module = AnsibleModule(
-        APP_SPEC | spec | VISIT_SPEC | STATE_SPEC | TIMEOUT_SPEC | AZURE_SPEC,
+        APP_SPEC | UNTRUSTED_SPEC | spec | VISIT_SPEC | STATE_SPEC | TIMEOUT_SPEC | AZURE_SPEC,
         mutually_exclusive=[("pem", "pfx", "key_vault_secret_id")],
         supports_check_mode=True,
     )

@@ -42,6 +42,7 @@ extends_documentation_fragment:
   - lastmile.cloud._common.unready
   - lastmile.cloud._common.purge
   - lastmile.cloud._common.purge_wait
+  - lastmile.cloud._common.untrusted
   - lastmile.cloud._common.visit
 """
 
@@ -83,6 +84,7 @@ from ..module_utils._dns.resolver import DNS_SPEC
 from ..module_utils._https.visit import VISIT_SPEC
 from ..module_utils._names import PURGE_SPEC, PURGE_WAIT_SPEC
 from ..module_utils._task import TIMEOUT_SPEC, UNREADY_SPEC, run
+from ..module_utils._trust import UNTRUSTED_SPEC
 
 
 def main() -> None:
@@ -91,7 +93,10 @@ def main() -> None:
         "certificate": {"type": "str"},
     }
     shared = APP_SPEC | DOMAINS_SPEC | PURGE_SPEC | DNS_SPEC | TIMEOUT_SPEC | UNREADY_SPEC | AZURE_SPEC
-    run(AnsibleModule(spec | PURGE_WAIT_SPEC | VISIT_SPEC | shared, supports_check_mode=True), custom_domain)
+    run(
+        AnsibleModule(spec | UNTRUSTED_SPEC | PURGE_WAIT_SPEC | VISIT_SPEC | shared, supports_check_mode=True),
+        custom_domain,
+    )
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from .._errors import BadInput, third_party
 from .._names import covers, sample_name
 from .._problems import Problem, name_list
 from .._task import Json, Task
+from .._trust import bundle_path
 from .._wait import in_parallel, polls
 from .._x509 import dns_names
 
@@ -26,7 +27,6 @@ with third_party("cryptography"):
 with third_party("requests"):
     import requests
     import urllib3
-    from requests.utils import DEFAULT_CA_BUNDLE_PATH
 
 VISIT_SPEC: Json = {"visit": {"type": "bool", "default": True}}
 
@@ -115,7 +115,7 @@ class Prober:
     """Uses the proxy and the trusted authorities that requests would, as every other call of the collection does."""
 
     def __init__(self) -> None:
-        bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE") or DEFAULT_CA_BUNDLE_PATH
+        bundle = bundle_path()
         self._trusting, self._wary = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self._trusting.check_hostname = self._wary.check_hostname = False
         self._trusting.verify_mode = ssl.CERT_NONE

@@ -19,4 +19,5 @@ appservice_https_max_removals: 10
 appservice_https_purge_wait: true
 appservice_https_wait_timeout: ''
 appservice_https_on_unready: fail
+appservice_https_allow_untrusted: false
 appservice_https_visit: true

@@ -150,6 +150,13 @@ argument_specs:
           - fail
           - report
         default: fail
+      appservice_https_allow_untrusted:
+        description:
+          - Whether a certificate that this machine does not trust may replace one that it does.
+          - It trusts the authorities in E(REQUESTS_CA_BUNDLE), or else the public ones.
+        type: bool
+        default: false
+        version_added: 2.0.0
       appservice_https_visit:
         description:
           - After a write that changes what a name serves, make a TLS handshake for it at the resource's own address.

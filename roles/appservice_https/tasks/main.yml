@@ -29,4 +29,5 @@
       purge_wait: "{{ appservice_https_purge_wait }}"
       wait_timeout: "{{ appservice_https_wait_timeout }}"
       on_unready: "{{ appservice_https_on_unready }}"
+      allow_untrusted: "{{ appservice_https_allow_untrusted }}"
       visit: "{{ appservice_https_visit }}"

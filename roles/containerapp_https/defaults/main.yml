@@ -21,4 +21,5 @@ containerapp_https_max_removals: 10
 containerapp_https_purge_wait: true
 containerapp_https_wait_timeout: ''
 containerapp_https_on_unready: fail
+containerapp_https_allow_untrusted: false
 containerapp_https_visit: true

@@ -31,4 +31,5 @@
       purge_wait: "{{ containerapp_https_purge_wait }}"
       wait_timeout: "{{ containerapp_https_wait_timeout }}"
       on_unready: "{{ containerapp_https_on_unready }}"
+      allow_untrusted: "{{ containerapp_https_allow_untrusted }}"
       visit: "{{ containerapp_https_visit }}"
