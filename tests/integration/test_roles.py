@@ -1,4 +1,4 @@
-"""The YAML of every HTTPS role, in real playbooks. tests/unit/test_roles.py has the rest of the roles' behaviour."""
+"""The YAML of every HTTPS role, in real playbooks. tests/unit/test_lifecycle.py has the rest of their behaviour."""
 
 import json
 import re

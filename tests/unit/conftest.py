@@ -3,6 +3,8 @@ import contextlib
 import pytest
 
 from tests.support.cloud import in_process_cloud
+from tests.support.lifecycle import start_cloud
+from tests.support.targets import every_target
 
 
 @pytest.fixture
@@ -15,3 +17,15 @@ def make_cloud(tmp_path_factory):
             return stack.enter_context(in_process_cloud(tmp_path_factory.mktemp("sandbox"), scenario))
 
         yield make
+
+
+@pytest.fixture(params=every_target(), ids=lambda target: target.role)
+def target(request):
+    """Each HTTPS role in turn."""
+    return request.param
+
+
+@pytest.fixture
+def start(make_cloud, target):
+    """start(*records) starts a Cloud with the target, and the suites' zone with these records."""
+    return lambda *records, dns="azure": start_cloud(make_cloud, target, records, dns)

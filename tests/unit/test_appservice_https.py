@@ -1,4 +1,4 @@
-"""The role appservice_https, beyond what test_roles.py asks of every role."""
+"""The role appservice_https, beyond what test_lifecycle.py asks of every role."""
 
 import json
 
@@ -61,12 +61,13 @@ def test_live_names_cost_a_few_reads_whoever_made_or_renewed_them(make_cloud, sw
     cloud = make_cloud(scenario(*(f"{label} CNAME {FQDN}" for label in labels), domains=names, switches=switches))
     cloud.world.service(AppService).renew(stored(cloud, "n1."))
     result = role(cloud, *names)
-    assert (result["changed"], result["serving"], cloud.writes, cloud.visited) == (False, list(names), [], [])
+    assert (result["changed"], result["serving"], cloud.writes) == (False, list(names), [])
+    assert len(cloud.visited) == (len(names) if switches else 0), "only a visit can date a certificate that is unlisted"
     assert len(cloud.requests) <= 3
 
 
 def test_killed_after_each_write_of_an_add_and_a_purge(make_cloud):
-    for writes in range(3, 10):  # test_roles.py kills it after the records
+    for writes in range(3, 10):  # test_lifecycle.py kills it after the records
         cloud = make_cloud(scenario(switches=OPEN_QUESTIONS))
         with up(cloud), cloud.killed_after(writes) as killed:
             role(cloud, WWW)
@@ -158,7 +159,7 @@ def test_takeover_now_moves_only_once_the_app_holds_the_name(make_cloud, dns_che
     cloud = make_cloud(scenario(f"www A {OLD_HOST}"))
     cloud.fault(method="PUT", path="hostNameBindings", status=409, body={"Code": "Conflict", "Message": "No."})
     with up(cloud, WWW):
-        assert role(cloud, WWW, dns_takeover="now", dns_check=dns_check)["reason"] == "azure_refused"
+        assert role(cloud, WWW, dns_takeover="now", dns_check=dns_check)["reason"] == "cloud_refused"
     assert role(cloud, WWW, dns_takeover="now", dns_check=dns_check)["added"] == [WWW]
     assert cloud.visit(WWW).body == b"web app portal\n"
 
@@ -180,7 +181,7 @@ def test_a_wrong_certificate_is_undone_and_fails_again(make_cloud):
     given = scenario(f"www CNAME {FQDN}", domains={WWW: "managed"}, certificates=own, switches=["web_front_end_wrong"])
     cloud = make_cloud(given)
     for _run in range(2):
-        result = role(cloud, WWW, SHOP, certificate="wildcard", wait_timeout=12)
+        result = role(cloud, WWW, SHOP, certificate="wildcard")
         assert set(reasons(result).values()) == {"certificate_mismatch"}
         assert (result["serving"], cloud.serves(WWW)) == ([WWW], True)
         assert bindings(cloud) == {NEIGHBOUR: NEIGHBOUR, WWW: WWW}
@@ -208,7 +209,7 @@ def test_a_busy_app_is_waited_out_but_no_other_conflict(make_cloud):
         cloud.fault(method=method, path=path, after_effect=True)
     assert role(cloud, WWW)["added"] == [WWW]
     cloud.fault(method="PUT", path=f"certificates/{SHOP}", status=409, body=busy | {"Message": "No."}, times=-1)
-    assert reasons(role(cloud, SHOP, APEX)) == {SHOP: "azure_refused", APEX: "ok"}
+    assert reasons(role(cloud, SHOP, APEX)) == {SHOP: "cloud_refused", APEX: "ok"}
     assert sum(entry["status"] == 409 for entry in cloud.writes) == 1
 
 

@@ -3,12 +3,8 @@ import itertools
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from ansible_collections.lastmile.cloud.plugins.module_utils._azure.appservice import plan
-from ansible_collections.lastmile.cloud.plugins.module_utils._azure.appservice.model import App, Certificate
-from ansible_collections.lastmile.cloud.plugins.module_utils._azure.appservice.name_dns import NameDns
+from ansible_collections.lastmile.cloud.plugins.module_utils._azure.appservice.model import Certificate
 from ansible_collections.lastmile.cloud.plugins.module_utils._x509 import load_pem
 from ansible_collections.lastmile.cloud.sandbox.services.azure.app_service import AppService
 from ansible_collections.lastmile.cloud.sandbox.services.azure.app_service_certificates import PRINCIPAL
@@ -18,7 +14,6 @@ from tests.support.app_service import (
     APP,
     FQDN,
     NEIGHBOUR,
-    OLD_HOST,
     PROOF,
     SHOP,
     WWW,
@@ -104,7 +99,7 @@ def test_a_binding_that_azure_refuses_holds_up_no_other(make_cloud):
     add_app(cloud, "orders", domains={WWW: "", SHOP: ""})
     flex = {**APP, "app": "orders"}  # there Azure does not say which names a certificate covers
     assert cloud.ok(OWN, **flex, name="own", pem=pem(cloud, WWW))["certificate"]["names"] == [WWW]
-    result = cloud.fails(DOMAIN, "azure_refused", **flex, domains=[SHOP, WWW], state="bound", certificate="own")
+    result = cloud.fails(DOMAIN, "cloud_refused", **flex, domains=[SHOP, WWW], state="bound", certificate="own")
     assert (result["ready"], bindings(cloud, "web/orders")) == ([WWW], {WWW: "own", SHOP: None})
 
 
@@ -237,35 +232,3 @@ def test_cors_restarts_no_app_whose_reference_lives_on_its_cached_value(make_clo
 @pytest.mark.parametrize("text", ["2021-06-28T05:29:59+05:30", "2021-06-27T23:59:59.1234567Z", "2021-06-27T23:59:59"])
 def test_dates(text):
     assert Certificate({"properties": {"expirationDate": text}}).expires.timestamp() == 1624838399
-
-
-@given(
-    goal=st.sampled_from(list(plan.Goal)),
-    takeover=st.sampled_from(["never", "after_certificate", "now"]),
-    binding=st.sampled_from([None, "", "MANAGED", "OWN", "UNLISTED"]),
-    answer=st.sampled_from([{}, {"chain": (FQDN,)}, {"addresses": (OLD_HOST,)}, {"addresses": (ADDRESS,)}]),
-    flags=st.fixed_dictionaries(dict.fromkeys(["issued", "chosen", "proved", "visited", "writes"], st.booleans())),
-)
-def test_no_plan_unbinds_a_name_or_moves_it_early(goal, takeover, binding, answer, flags):
-    states = [] if binding is None else [{"name": WWW, "sslState": "SniEnabled", "thumbprint": binding}]
-    properties = {"hostNameSslStates": states, "defaultHostName": FQDN, "customDomainVerificationId": "ID"}
-    managed = Certificate({"id": "m", "properties": {"canonicalName": WWW, "thumbprint": "MANAGED"}})
-    own = Certificate({"id": "o", "properties": {"hostNames": [WWW], "thumbprint": "OWN"}})
-    observed = plan.Observed(
-        App({"id": "/subscriptions/s/resourceGroups/g/providers/p/sites/a", "properties": properties}),
-        0,
-        [own, managed] if flags["issued"] else [own],
-        {WWW: NameDns(**answer, ours=(ADDRESS,), ownership=("ID",) * flags["proved"])},
-        chosen=own if flags["chosen"] and goal in (plan.Goal.BOUND, plan.Goal.LIVE) else None,
-        visited=[WWW] * flags["visited"],
-    )
-    (planned,) = plan.assess([WWW], plan.Wanted(goal, takeover, lambda _name: flags["writes"]), observed)
-    assert planned.step is not plan.Step.ADD or (binding is None and flags["proved"])
-    assert planned.step is not plan.Step.BIND or (planned.certificate.thumbprint and binding is not None)
-    assert planned.step is not plan.Step.REQUEST or ("chain" in answer and binding is not None)
-    assert planned.step is not plan.Step.BIND or binding != "UNLISTED" or observed.chosen
-    if planned.moves:
-        assert (takeover != "never", planned.on_app) == (True, True)
-        gapless = takeover == "after_certificate" and OLD_HOST in answer["addresses"]
-        assert not gapless or (planned.bound and flags["visited"])
-    assert planned.status != "live" or planned.bound

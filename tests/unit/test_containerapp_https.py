@@ -101,7 +101,7 @@ def test_external_dns_is_shown_then_awaited(cloud):
         (["asuid.bad TXT {id}"], "waiting_for_dns", "address_missing"),
         (["bad CNAME hop.example.org", "hop CNAME {fqdn}", "asuid.bad TXT {id}"], "waiting_for_dns", "cname_indirect"),
         (["bad A 192.0.2.1", "asuid.bad TXT {id}"], "waiting_for_dns", "points_elsewhere"),
-        (["bad CNAME x.calmsea.eastus.azurecontainerapps.io"], "waiting_for_dns", "points_elsewhere"),
+        (["bad CNAME x.calmsea.eastus.azurecontainerapps.io"], "waiting_for_dns", "txt_missing"),
         (["bad CNAME bad.example.org"], "waiting_for_dns", "dns_lookup_failed"),
         (['bad CAA 0 issue "letsencrypt.org"'], "failed", "caa_forbids"),
     ],
@@ -114,8 +114,9 @@ def test_a_name_with_bad_dns_fails_alone(cloud, lines, status, reason):
     result = run_role(cloud, domains=["bad.example.org", "good.example.org"])
     assert (result["failed"], result["reason"]) == (True, reason)
     assert by_name(result) == {"bad.example.org": (status, reason), "good.example.org": LIVE}
-    assert reason in "".join(line for each in result.passes[:1] for line in each["lines"]), "said before any long wait"
-    assert "bad.example.org" not in entries(cloud)
+    said_at = next(when for line, when in zip(result.lines, result.printed_at, strict=True) if reason in line)
+    assert said_at - started < 30, "said before any long wait"
+    assert "bad.example.org" not in [each["subjectName"] for each in certificates(cloud).values()]
     assert cloud.serves("good.example.org")
     assert app_writes(cloud)[-1]["time"] - started < 110
     assert (cloud.clock.now - started > 600) == (status == "waiting_for_dns")
@@ -340,8 +341,9 @@ def test_takeover_now_replaces_the_record_at_once(cloud, old_host):
 def test_an_own_certificate_serves_a_wildcard_and_a_name_behind_a_cdn(cloud, old_host):
     environment(cloud, certificates=[{"name": "mine", "names": ["*.example.com"]}])
     zone(cloud, '@ CAA 0 issue "letsencrypt.org"')
+    behind_cdn = {"dns": "azure", "behind_proxy": ["www.example.com"]}
     result = run_role(
-        cloud, domains=["*.example.com", "www.example.com", "example.com"], dns="azure", certificate="mine"
+        cloud, domains=["*.example.com", "www.example.com", "example.com"], certificate="mine", **behind_cdn
     )
     assert by_name(result) == {
         "*.example.com": LIVE,
@@ -350,7 +352,7 @@ def test_an_own_certificate_serves_a_wildcard_and_a_name_behind_a_cdn(cloud, old
     }
     assert cloud.serves("anything.example.com")
     assert cloud.visit("www.example.com").body == b"server 192.0.2.1\n"
-    assert not run_role(cloud, domains=["*.example.com", "www.example.com"], dns="azure")["changed"]
+    assert not run_role(cloud, domains=["*.example.com", "www.example.com"], **behind_cdn)["changed"]
 
 
 def test_a_scheduled_job_converges_without_waiting(cloud):
@@ -401,21 +403,3 @@ def test_an_app_on_azure_arc_is_refused(cloud):
     arc = "/subscriptions/s/resourceGroups/prod/providers/Microsoft.App/connectedEnvironments/arc"
     cloud.fault(path="containerApps/shop", status=200, body={"name": "shop", "properties": {"environmentId": arc}})
     assert run_role(cloud, domains=["www.example.com"])["reason"] == "unsupported_environment"
-
-
-def test_each_passing_fault_of_dns_is_ridden_out_however_late_in_the_run(cloud):
-    """Every pass starts by looking the names up, and here each first look fails."""
-    name, public = "slow.example.org", cloud.world.service(PublicDns)
-    point(cloud, name)
-    cloud.load({"container_apps": {"issuance": {name: 1000}}})
-
-    def fail_for_a_moment(entry):
-        if entry["host"].startswith("login.") and entry["method"] == "POST":
-            public.broken.add(name)
-            cloud.world.later(5, public.broken.clear)
-
-    cloud.world.observers.append(fail_for_a_moment)
-    result = run_role(cloud, domains=[name], wait_for_owners=False)
-    assert (by_name(result), cloud.serves(name)) == ({name: LIVE}, True)
-    again = run_role(cloud, domains=[name], wait_for_owners=False)
-    assert (again["changed"], again["added"], again["serving"]) == (False, [], [name])

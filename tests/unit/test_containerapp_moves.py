@@ -75,7 +75,11 @@ def test_a_killed_move_is_finished_by_the_next_run(make_cloud, environment):
         if not killed:
             break
         assert move(cloud, domains=NAMES[1:])["ready"] == NAMES[1:]
+        assert cloud.visit(NAMES[1]).body == BLOG
+        cloud.clock.sleep(3700)  # the rerun may not have seen the replaced record's TTL
+        move(cloud, domains=NAMES[1:])
         assert (cloud.visit(NAMES[1]).body, NAMES[1] in entries(cloud)) == (BLOG, False)
+        assert app_state(cloud)["tags"] == {}
     assert writes > 3
 
 

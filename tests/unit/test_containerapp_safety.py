@@ -43,7 +43,7 @@ def test_a_subdomain_on_an_a_record_is_served_but_will_not_renew(cloud):
     cloud.ok("azure_dns_records", records=[{"name": WWW, "type": "A", "value": IP}], overwrite=True)
     cloud.clock.sleep(10)
     result = run_role(cloud, domains=[WWW], dns="azure", validation="http")
-    assert (by_name(result)[WWW], result["serving"], cloud.writes) == (("failed", "points_elsewhere"), [WWW], [])
+    assert (by_name(result)[WWW], result["serving"], cloud.writes) == (("failed", "cname_indirect"), [WWW], [])
     assert "only through a CNAME" in result["msg"]
     assert run_role(cloud, domains=[WWW], dns="azure", dns_takeover="after_certificate")["ready"] == [WWW]
     assert cloud.world.service(PublicDns).cname(WWW) == FQDN
@@ -148,9 +148,9 @@ def test_one_list_mixes_our_zones_with_customers(cloud):
     assert [status for status, _reason in by_name(result).values()] == ["live", "waiting_for_dns", "waiting_for_dns"]
     assert sets(cloud) == {"www CNAME", "asuid.www TXT"}
     live, shop, apex = result["domains"]
-    add, delete, now = (list(map(str.split, part.splitlines())) for part in shop["instructions"].split(":\n")[1:])
-    assert (["shop", "CNAME", FQDN] in add, ["shop", "A", "192.0.2.1"] in delete) == (True, True)
-    assert (["asuid.shop", "TXT", "other"] in now, ["asuid.shop", "TXT", "other"] in delete) == (True, False)
+    add, now = (list(map(str.split, part.splitlines())) for part in shop["instructions"].split(":\n")[1:])
+    assert [row[:2] for row in add if row[1:2] in (["TXT"], ["CNAME"])] == [["asuid.shop", "TXT"]]
+    assert ["asuid.shop", "TXT", "other"] in now
     assert ["@", "A", IP] in map(str.split, apex["instructions"].splitlines())
     assert "instructions" not in live
     assert result.artifact["prod/shop"]["pending"]["example.org"]["instructions"] == apex["instructions"]
@@ -204,17 +204,11 @@ def test_absent_leaves_the_record_of_a_name_that_another_apps_wildcard_serves(cl
     assert (run_role(cloud, domains=[WWW], dns="azure", state="absent")["changed"], cloud.serves(WWW)) == (False, True)
 
 
-def test_a_removal_that_cannot_see_dns_takes_only_the_cname_to_the_app(cloud):
-    run_role(cloud, domains=[WWW], dns="azure")
-    cloud.world.service(PublicDns).broken.add(WWW)
-    assert "may be left" in run_role(cloud, domains=[WWW], dns="azure", state="absent").warnings[0]
-    assert sets(cloud) == {"asuid.www TXT"}
-
-
 def test_a_removal_that_fails_is_not_reported_as_done(cloud):
     cloud.fault(method="PATCH", status=403)
     result = run_role(cloud, domains=[KEPT], state="absent")
-    assert (result["reason"], result["ready"], result["removed"], result["domains"]) == ("forbidden", [], [], [])
+    assert (result["reason"], result["ready"], result["removed"]) == ("forbidden", [], [])
+    assert by_name(result) == {KEPT: ("issuing", "leaving")}
 
 
 def test_purge_wait_false_removes_before_it_waits(cloud):

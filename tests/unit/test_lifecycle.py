@@ -4,49 +4,13 @@ import itertools
 
 import pytest
 
-from tests.support.roles import run_role
-from tests.support.targets import NAMES, ZONE, every_target
+from tests.support.lifecycle import OLD_HOST, A, B, entry, publish, run, up
+from tests.support.targets import NAMES, ZONE
 
-A, B = NAMES[2:4]
-OLD_HOST = "192.0.2.1"
-CORE = {"changed", "failed", "domains", "ready", "serving", "added", "removed", "records", "obsolete_records"}
-
-pytestmark = pytest.mark.parametrize("target", every_target(), ids=lambda target: target.role)
-
-
-@pytest.fixture
-def start(make_cloud, target):
-    def start(*records, dns="azure"):
-        cloud = make_cloud(target.scenario)
-        zones = {
-            "azure": {"azure_dns": [{"name": ZONE, "resource_group": "dns", "records": list(records)}]},
-            "gcp": {"google_dns": [{"name": ZONE, "records": list(records)}]},
-        }
-        cloud.load(zones.get(dns, {"dns": {ZONE: list(records)}}))
-        cloud.load({"servers": [{"address": OLD_HOST, "names": [ZONE, f"*.{ZONE}"]}]})
-        return cloud
-
-    return start
-
-
-def run(cloud, target, variables, **more):
-    return run_role(cloud, target.role, **{"dns": "azure", **variables, **more})
-
-
-def up(cloud, *names):
-    def check():
-        assert [name for name in names if not cloud.serves(name)] == [], cloud.world.log[-1]
-
-    return cloud.watching(check)
-
-
-def publish(cloud, records):
-    lines = [f"{each['name'].removesuffix(f'.{ZONE}')} {each['type']} {each['value']}" for each in records]
-    cloud.load({"dns": {ZONE: lines}})
-
-
-def entry(result, name):
-    return next(each for each in result["domains"] if each["name"] == name)
+CORE = {
+    *("changed", "failed", "domains", "ready", "serving", "added", "removed"),
+    *("records", "obsolete_records", "replaced_records"),
+}
 
 
 @pytest.mark.parametrize("dns", ["azure", "gcp"])
