@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from .._dns.pin_marks import link_target
 from .._dns.records import ADDRESS_TYPES, Record
 from .._dns.resolver import DnsError, Resolver
 from .._names import is_pattern
@@ -57,7 +58,9 @@ class NameDns(Answer):
         return not self.chain and record.value in self.addresses
 
     def as_records(self, name: str) -> list[Record]:
-        return address_records(name, (), self.chain[0]) if self.chain else address_records(name, self.addresses)
+        """The records that would give the name this answer. A pin stands for its wildcard's."""
+        aliases = [target for target in self.chain if target != link_target(name)]
+        return address_records(name, (), aliases[0]) if aliases else address_records(name, self.addresses)
 
 
 def look_up_name(resolver: Resolver, name: str, default_name: str = "", checked: bool = True) -> NameDns:
@@ -78,6 +81,15 @@ def look_up_name(resolver: Resolver, name: str, default_name: str = "", checked:
         )
     except DnsError as error:
         return NameDns(checked=checked, error=error.problem if checked else None)
+
+
+def follows_wildcard(resolver: Resolver, name: str, seen: Answer) -> bool:
+    """Whether the name gets the answer that any unused name beside it gets. Only its zone can tell for certain."""
+    unused = link_target(name)
+    if seen.chain[:1] == (unused,):
+        return True
+    wildcard = look_up(resolver, unused)
+    return wildcard.chain == seen.chain and set(wildcard.addresses) == set(seen.addresses)
 
 
 def dragged_aliases(resolver: Resolver, records: Sequence[Record], unserved: Sequence[str]) -> dict[str, Problem]:
@@ -108,5 +120,9 @@ def address_records(name: str, addresses: Sequence[str], alias: str | None = Non
 
 def records_for(name: str, seen: Answer, addresses: Sequence[str], alias: str | None = None) -> list[Record]:
     """A name that is a CNAME stays one where it can: changing its target is one step, and changing its type is two."""
-    target = seen.chain[0] if seen.chain and seen.leads_to(addresses) else seen.chain and alias
-    return address_records(name, (), target) if target else address_records(name, addresses)
+    is_alias = bool(seen.chain) and seen.chain[0] != link_target(name)  # a pin is not the name's own record
+    if is_alias and seen.leads_to(addresses):
+        return address_records(name, (), seen.chain[0])
+    if seen.chain and alias:
+        return address_records(name, (), alias)
+    return address_records(name, addresses)

@@ -170,11 +170,20 @@ class DnsQueue:
 
     def _put_back(self, names: Sequence[str], report: Report) -> Json:
         """The names that followed these by CNAME follow them back, so all count as served there."""
+        wildcards = [name for name in names if self._had_no_record_of_its_own(name)]
+        names = wildcards or names
         self._memory.sent.update(f"put back {name}" for name in names)
         self.lines.append(f"DNS records to put back {_WHERE[self._options.dns]}: {name_list(names)}.")
+        if wildcards:  # once our record has gone, the wildcard answers again
+            ours = [record for name in report.names for record in name.records if record.name in wildcards]
+            return self._step(as_dicts(ours), report.held, present=False)
         records = [to_json(record) for name in names for record in self.replaced(name)]
         given = [{key: value for key, value in record.items() if value is not None} for record in records]
         return self._step(given, [*report.held, *(name.name for name in report.names)], overwrite=True)
+
+    def _had_no_record_of_its_own(self, name: str) -> bool:
+        """A DNS module gives the TTL of each record that it replaces. Only DNS showed this name's answer."""
+        return self._options.dns.is_module and all(record.ttl is None for record in self.replaced(name))
 
     def _note_present_answers(self, records: Sequence[Record]) -> None:
         """What DNS shows before a takeover. A DNS module then tells exactly what it replaced; other tasks can't."""

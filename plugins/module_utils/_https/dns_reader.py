@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from .._dns.caa import caa_doubt, caa_problem
 from .._dns.records import Record
 from .._dns.resolver import DnsError, Resolver
 from .._problems import Problem
 from .._wait import in_parallel
-from .address import NameDns, look_up_name
+from .address import NameDns, follows_wildcard, look_up_name
 from .front_end import Action, Arrival, FrontEnd, Proof
 
 _WORKERS = 32
@@ -24,6 +24,7 @@ class Evidence:
     caa: Problem | None = None
     caa_doubt: str | None = None
     error: Problem | None = None
+    by_wildcard: bool = False  # its detour seems to be a wildcard's, so its own record would replace none
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,14 @@ def gather_evidence(resolver: Resolver, name: str, arrival: Arrival, seen: NameD
     question = _Question.about(name, arrival, seen)
     try:
         lacking = {proof.record: found for proof in question.proofs if (found := _problem_with(resolver, proof))}
+        found_so_far = Evidence(lacking, by_wildcard=bool(arrival.detour) and follows_wildcard(resolver, name, seen))
         if not question.issuers:
-            return Evidence(lacking)
+            return found_so_far
         forbids = caa_problem(resolver, name, question.issuers, question.new_address)
         if not forbids and question.issued_before_move:
             forbids = caa_problem(resolver, name, question.issuers)
-        return Evidence(lacking, forbids, caa_doubt(resolver, name, question.issuers, question.new_address))
+        doubt = caa_doubt(resolver, name, question.issuers, question.new_address)
+        return replace(found_so_far, caa=forbids, caa_doubt=doubt)
     except DnsError as error:
         return Evidence(error=error.problem)
 

@@ -63,7 +63,8 @@ def _proxy_hides_it_from_the_issuer(case: Case) -> Decision | None:
 
 def _no_consent_to_move(case: Case) -> Decision | None:
     """In a zone of ours, nobody else will change the record, so there is nothing to wait for."""
-    is_in_the_way = case.leads in (Leads.ELSEWHERE, Leads.DETOUR)
+    has_its_own_detour = case.leads is Leads.DETOUR and not case.evidence.by_wildcard
+    is_in_the_way = case.leads is Leads.ELSEWHERE or has_its_own_detour
     if not (is_in_the_way and case.ours and case.takeover is Takeover.NEVER):
         return None
     return failed(address_problem(case).reworded(after=TAKEOVER_CHOICES))
