@@ -43,3 +43,25 @@ plugin_routing:
       action_plugin: lastmile.cloud._gcp_certmap_https
     _gcp_https:
       action_plugin: lastmile.cloud._gcp_https
+    # A module with no action of its own starts sooner through this one.
+    _reconcile_plan: {action_plugin: lastmile.cloud._installed}
+    appgateway_kv_cert: {action_plugin: lastmile.cloud._installed}
+    appgateway_site: {action_plugin: lastmile.cloud._installed}
+    appservice_certificate: {action_plugin: lastmile.cloud._installed}
+    appservice_cors: {action_plugin: lastmile.cloud._installed}
+    appservice_custom_domain: {action_plugin: lastmile.cloud._installed}
+    appservice_domain_info: {action_plugin: lastmile.cloud._installed}
+    appservice_managed_cert: {action_plugin: lastmile.cloud._installed}
+    azure_dns_records: {action_plugin: lastmile.cloud._installed}
+    containerapp_certificate: {action_plugin: lastmile.cloud._installed}
+    containerapp_cors: {action_plugin: lastmile.cloud._installed}
+    containerapp_custom_domain: {action_plugin: lastmile.cloud._installed}
+    containerapp_domain_info: {action_plugin: lastmile.cloud._installed}
+    containerapp_managed_cert: {action_plugin: lastmile.cloud._installed}
+    dns_check: {action_plugin: lastmile.cloud._installed}
+    functionapp_kv_info: {action_plugin: lastmile.cloud._installed}
+    gcp_certmap: {action_plugin: lastmile.cloud._installed}
+    gcp_dns_records: {action_plugin: lastmile.cloud._installed}
+    gcp_managed_cert_info: {action_plugin: lastmile.cloud._installed}
+    gcp_managed_cert_rotate: {action_plugin: lastmile.cloud._installed}
+    key_vault_access: {action_plugin: lastmile.cloud._installed}

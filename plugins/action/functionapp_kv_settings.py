@@ -7,8 +7,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ansible.plugins.action import normal
-
+from ..plugin_utils._installed import ModuleAction
 from ..plugin_utils._output import Output
 from ..plugin_utils._variables import Slip, mistyped
 
@@ -16,7 +15,7 @@ _ROLE = "functionapp_secrets"
 _USUALLY = "a proof takes about a minute, and a new grant up to ten"
 
 
-class ActionModule(normal.ActionModule):
+class ActionModule(ModuleAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         variables, role = task_vars or {}, self._task._role
         in_role = role is not None and role.get_name() == f"lastmile.cloud.{_ROLE}"

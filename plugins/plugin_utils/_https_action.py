@@ -9,14 +9,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ansible.plugins.action import ActionBase
-
 from ..module_utils._https.passes import fault, repeat_passes
+from ._installed import InstalledModules
 from ._output import Output
 from ._variables import ROLES, Slip, given_options, mistyped
 
 
-class HttpsAction(ActionBase):
+class HttpsAction(InstalledModules):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         variables, arguments = task_vars or {}, dict(self._task.args)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from ansible.plugins.action.normal import ActionModule as Normal
-
+from ._installed import ModuleAction
 from ._output import Output
 
 
-class LongStep(Normal):
+class LongStep(ModuleAction):
     doing = ""  # completes "Still ..."
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
