@@ -50,13 +50,15 @@ class BadInput(Failure):
 class CloudError(Failure):
     """A refusal by a cloud API: `status` is the HTTP status (0 for none) and `code` the API's own.
 
-    `lacks_right` says that a grant to the caller would cure it. It is false for a policy's or a lock's refusal.
+    `lacks_right` says that a grant to the caller would cure it. It is false for a policy's or a lock's refusal,
+    where `is_protected` is true.
     """
 
     def __init__(self, message: str, status: int, code: str) -> None:
         self.status = status
         self.code = code
         self.lacks_right = status == 403 and code.lower() not in _RULES
+        self.is_protected = code == "ScopeLocked" or code.lower() in _RULES
         other = {401: "bad_credentials", 404: "not_found"}.get(status, "cloud_refused")
         super().__init__("forbidden" if self.lacks_right else other, message)
 

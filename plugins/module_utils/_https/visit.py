@@ -15,9 +15,9 @@ from urllib.parse import quote
 from .._errors import BadInput, third_party
 from .._names import covers, sample_name
 from .._problems import Problem, name_list
-from .._task import Json, Task
+from .._task import Json
 from .._trust import bundle_path
-from .._wait import in_parallel, polls
+from .._wait import in_parallel
 from .._x509 import dns_names
 
 with third_party("cryptography"):
@@ -84,31 +84,6 @@ def doubt(answer: Shown | Silence) -> str:
     if isinstance(answer, Silence):
         return f"{'the handshake failed' if answer.connected else 'this machine has no connection'}: {answer.cause}"
     return answer.distrust and f"this machine does not trust the chain: {answer.distrust}"
-
-
-def confirm(task: Task, visits: Sequence[Visit], settling: float) -> dict[str, Problem]:
-    """After a write: the names whose certificate is still wrong once the front ends have had `settling` seconds.
-
-    It warns of the visits that settle nothing, and visits nothing if the user said so.
-    """
-    if not visits or not task.params.get("visit"):
-        return {}
-    prober, pending = Prober(), visits
-    answers: dict[Visit, Shown | Silence] = {}
-    for _elapsed in polls(min(settling, task.timeout()), 5):
-        answers.update(zip(pending, prober.ask_all(pending), strict=True))
-        if not (pending := [visit for visit in pending if _lags(visit.name, answers[visit])]):
-            break
-    wrong = {visit.name: found for visit, answer in answers.items() if (found := wrong_certificate(visit.name, answer))}
-    doubts = {visit.name: doubt(answer) for visit, answer in answers.items() if doubt(answer)}
-    if unseen := [name for name in doubts if name not in wrong]:
-        task.warn(f"The certificate of {name_list(unseen)} could not be checked by a visit ({doubts[unseen[0]]}).")
-    return wrong
-
-
-def _lags(name: str, answer: Shown | Silence) -> bool:
-    """A front end that does not know a name yet shows another certificate, or breaks off the handshake."""
-    return answer.connected if isinstance(answer, Silence) else wrong_certificate(name, answer) is not None
 
 
 class Prober:

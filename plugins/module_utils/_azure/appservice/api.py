@@ -113,10 +113,16 @@ class AppService:
         return Certificate(reply.body) if reply else None
 
     def put_certificate(self, app: App, name: str, properties: Json, tags: Json | None = None) -> Reply:
+        return self._put(app, name, self.certificate_path(app, name), properties, tags)
+
+    def overwrite_certificate(self, app: App, stored: Certificate, properties: Json, tags: Json) -> Reply:
+        """Where it is, which may be the app's group and not the plan's."""
+        return self._put(app, stored.name, escaped(stored.id), properties, tags)
+
+    def _put(self, app: App, name: str, path: str, properties: Json, tags: Json | None) -> Reply:
         """Without the plan's id, Azure would choose the webspace."""
         properties = {"password": "", **properties, "serverFarmId": app.plan_id}
         body = {"location": app.wire["location"], "properties": properties, **({"tags": tags} if tags else {})}
-        path = self.certificate_path(app, name)
         return self.arm.request(f"create the certificate {name}", "PUT", path, _version(app), body)
 
     def follow(self, url: str) -> Certificate | None:

@@ -1,15 +1,14 @@
-"""The writes to an app's names and bindings, the visit that follows them, and their undo."""
+"""The writes to an app's names and bindings, where to visit them, and their undo."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
 
-from ..._errors import CloudError, Failure
-from ..._https.visit import Prober, Shown, Silence, Visit, confirm, doubt, wrong_certificate
-from ..._problems import Problem, name_list
+from ..._errors import CloudError
+from ..._https.visit import Visit
+from ..._problems import Problem
 from ..._task import Json, Task
-from ..._wait import PATIENCE, converge, polls, wait_for
+from ..._wait import converge
 from .api import AppService
 from .model import App
 
@@ -24,10 +23,11 @@ def about_one_name(error: CloudError) -> bool:
     )
 
 
-@dataclass
-class Visited:
-    wrong: dict[str, Problem] = field(default_factory=dict)
-    stale: list[str] = field(default_factory=list)  # still served another certificate, though a valid one
+def visit_for(app: App, name: str) -> Visit:
+    """Where to ask for a name, and the certificate that it should show."""
+    binding = app.bindings.get(name)
+    host = (binding.address if binding else "") or app.address or app.fqdn
+    return Visit(host, name, thumbprints=(binding.thumbprint,) if binding and binding.thumbprint else ())
 
 
 class Bindings:
@@ -86,57 +86,6 @@ class Bindings:
         self.drop(name for name, thumbprint in earlier.items() if thumbprint is None)
         rebound = {name: thumbprint for name, thumbprint in earlier.items() if thumbprint is not None}
         return self.bind(rebound) if rebound else {}
-
-    def visit_for(self, name: str) -> Visit:
-        """Where to ask for a name, and the certificate that it should show."""
-        binding = self.app.bindings.get(name)
-        host = (binding.address if binding else "") or self.app.address or self.app.fqdn
-        return Visit(host, name, thumbprints=(binding.thumbprint,) if binding and binding.thumbprint else ())
-
-    def confirm(self, before: App, names: Iterable[str]) -> Visited:
-        """Visit those of `names` whose certificate has changed since `before`, and put back any that is wrong."""
-        old = {name: binding.thumbprint for name, binding in before.bindings.items()}
-        now = {name: binding.thumbprint for name, binding in self.app.bindings.items()}
-        visited = self.visit(name for name in names if now.get(name) and now[name] != old.get(name))
-        undo = {name: old.get(name) for name in visited.wrong}
-        stuck = wait_for(lambda: self._undo(undo), "an undo", max(self._task.timeout(), PATIENCE)) if undo else {}
-        for name, problem in visited.wrong.items():
-            outcome = f"It could not be undone. {stuck[name].found}" if name in stuck else "It was undone."
-            visited.wrong[name] = Problem(
-                problem.reason, f"{problem.found} The binding was made. {outcome}", problem.cure
-            )
-        return visited
-
-    def visit(self, names: Iterable[str]) -> Visited:
-        """An earlier certificate that is still valid passes any check, so first wait for the front ends to drop it."""
-        app, task = self.app, self._task
-        host = app.text("inboundIpAddress") or app.fqdn
-        stale = visits = [Visit(app.bindings[name].wire.get("virtualIP") or host, name) for name in names]
-        if not visits or not task.params["visit"]:
-            return Visited()
-
-        def is_stale(name: str, answer: Shown | Silence) -> bool:
-            valid = not (wrong_certificate(name, answer) or doubt(answer))
-            return valid and isinstance(answer, Shown) and answer.thumbprint != app.bindings[name].thumbprint
-
-        prober = Prober()
-        for _elapsed in polls(min(SETTLING, task.timeout()), 5):
-            answers = zip(stale, prober.ask_all(stale), strict=True)
-            if not (stale := [visit for visit, answer in answers if is_stale(visit.name, answer)]):
-                break
-        visited = Visited(confirm(task, visits, SETTLING), [visit.name for visit in stale])
-        if stale:
-            task.warn(f"The front ends still serve an earlier, valid certificate for {name_list(visited.stale)}.")
-        return visited
-
-    def _undo(self, earlier: Mapping[str, str | None]) -> dict[str, Problem] | None:
-        """None if the app is still busy, so that a short wait_timeout never leaves a name down."""
-        try:
-            return self.restore(earlier)
-        except Failure as error:
-            if error.reason not in ("timeout", "cloud_unavailable"):
-                raise
-            return None
 
     def _converge(self, plan: Callable[[App], str | None], write: Callable[[App, str], None]) -> None:
         converge(self._task, str(self.app.place), self.read, plan, write)

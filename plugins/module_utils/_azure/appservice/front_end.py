@@ -19,7 +19,7 @@ from ..domain_steps import CERTIFICATE_TIMEOUT, DomainOptions, names_diff, remov
 from ..permissions import Right, require_for_move
 from . import removal
 from .api import any_name
-from .bindings import SETTLING
+from .bindings import SETTLING, visit_for
 from .issuance import Issuance, refusal_of
 from .model import App, Certificate, is_azures
 from .observed import Observed, Route
@@ -152,7 +152,7 @@ class WebApp(FrontEnd):
         require_for_move(arm, names, [issue, Right(site, app.id), plan])
 
     def visits(self, name: str) -> Sequence[Visit]:
-        return [self._reader.bindings.visit_for(name)]
+        return [visit_for(self.app, name)]
 
     def diff(self, ahead: Mapping[str, Sequence[Step]]) -> tuple[Json, Json]:
         describe = _describe_certificates if self.goal is Goal.ISSUED else _describe_names

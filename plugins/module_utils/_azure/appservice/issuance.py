@@ -61,7 +61,8 @@ class Issuance:
         app = observed.app
         method = {"domainValidationMethod": "http-token"} if is_apex else {}
         try:
-            self._delete_expired(name, observed)
+            if kept := self._delete_expired(name, observed):
+                return Refusal(kept)
             reply = self._api.put_certificate(app, app.certificate_name(name), {"canonicalName": name, **method})
         except Conflict as error:
             return Refusal(Problem(error.reason, str(error)), Retry.BUSY)
@@ -77,13 +78,20 @@ class Issuance:
             self._reader.note(Certificate(reply.body))
         return None
 
-    def _delete_expired(self, name: str, observed: Observed) -> None:
-        """A webspace holds one managed certificate for each name."""
+    def _delete_expired(self, name: str, observed: Observed) -> Problem | None:
+        """A webspace holds one managed certificate for each name, so one that a lock keeps stops this name."""
         for old in observed.managed.get(name, ()):
             if old.expired(observed.now) and not observed.bound(name):
-                self._api.delete_certificate(observed.app, old)
+                try:
+                    self._api.delete_certificate(observed.app, old)
+                except CloudError as error:
+                    if not error.is_protected:
+                        raise
+                    found = f"{name} can't have a new managed certificate while its expired one stays. {error}"
+                    return Problem(error.reason, found, "Lift the lock for one run, or use a certificate of your own.")
                 self._reader.forget(old)
                 self._task.changed = True
+        return None
 
     def _follow(self, name: str) -> Refusal | None:
         app, url = self._reader.app, self._requested[name]

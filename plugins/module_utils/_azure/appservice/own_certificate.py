@@ -6,7 +6,6 @@ and the old goes last. Each generation is named NAME or NAME-lastmile-HASH.
 
 from __future__ import annotations
 
-import base64
 import re
 import time
 from collections.abc import Sequence
@@ -14,21 +13,23 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..._errors import BadInput, CloudError, Failure
-from ..._problems import Problem, name_list
+from ..._https.options import State
+from ..._https.verdict import Baseline, Visits
+from ..._problems import name_list
 from ..._task import Json, Task
 from ..._wait import converge, wait_for
-from ..._x509 import load_pem, load_pfx
 from ..arm import Arm, same_id
+from ..replacement import Lookout
+from ..uploads import CertificateOptions, Marks, Upload
 from ..vault_access import find_vault
 from ..vault_urls import secret_url
 from . import conditions, removal
 from .api import AppService, any_name, place_of, unless_refused
-from .bindings import Bindings
+from .bindings import SETTLING
 from .model import App, Certificate, short_hash
-from .removal import in_use
+from .rebinding import Rebinding, served_by, visits_to
 
 _NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9 ._-]{0,200}[A-Za-z0-9])?")
-_SOON = 14 * 86400
 _VAULT_CURE = (
     "App Service's own principal (Microsoft Azure App Service) needs the role Key Vault Certificate User, "
     "and the vault's firewall must admit trusted services."
@@ -39,193 +40,241 @@ _VAULT_CURE = (
 class _Source:
     properties: Json  # what to send
     known: Certificate  # what is known of it beforehand
+    upload: Upload | None = None  # None for a link to Key Vault, which only Azure reads
 
 
 def generations(name: str, certificates: Sequence[Certificate]) -> list[Certificate]:
-    pattern = re.compile(rf"{re.escape(name)}(-lastmile-[0-9a-f]{{8}})?", re.IGNORECASE)
+    """The certificate of this name, and those that were stored to replace it."""
+    replacement = re.compile(rf"{re.escape(name)}-lastmile-[0-9a-f]{{8}}", re.IGNORECASE)
     return [
-        each for each in certificates if same_id(each.name, name) or (pattern.fullmatch(each.name) and not each.subject)
+        found
+        for found in certificates
+        if same_id(found.name, name) or (replacement.fullmatch(found.name) and not found.subject)
     ]
 
 
 def manage_certificate(task: Task) -> None:
-    name, place = task.params["name"], place_of(task)
-    if not _NAME.fullmatch(name):
-        raise BadInput(f"{name[:100]!r} is not a certificate's name: use letters, digits, dots and hyphens.")
-    source = _source(task) if task.params["state"] == "present" else None
-    api = AppService(Arm(task))
-    app = api.app(place)
-    everything = api.certificates(app, any_name)
-    visible = [each for each in everything if app.sees(each)]
-    family = generations(name, visible)
-    if any(each.subject for each in family):
-        raise BadInput(f"{name} is a managed certificate. Choose another name, or use appservice_managed_cert.")
-    if source is None:
-        _delete(task, api, app, family)
+    options = task.options(CertificateOptions)
+    if not _NAME.fullmatch(options.name):
+        raise BadInput(f"{options.name[:100]!r} is not a certificate's name: use letters, digits, dots and hyphens.")
+    if options.state is State.ABSENT:
+        _Family(task, options).delete()
         return
-    same = [each for each in (*family, *visible) if _summary(each) == _summary(source.known)]
-    # Azure stores a thumbprint once, whoever named it. A second link to a vault would bring the same one.
-    stored, old = next(iter(same), None), [each for each in family if each not in same[:1]]
-    users = _users(api, app, old)
-    _refuse_mismatch(task, source.known, users, old)
-    if old or not stored:
-        task.show_diff(_summary(old[0]) if old else {}, _summary(source.known))
-    if not stored:
-        taken = any(same_id(each.name, name) for each in everything)
-        suffix = f"-lastmile-{short_hash(app.text('webSpace'), *_summary(source.known).values())}" if taken else ""
-        stored = _store(task, api, app, name + suffix, source, len(visible), old[0].wire.get("tags") if old else None)
-        try:
-            _refuse_mismatch(task, stored, users, old)
-        except Failure:  # a vault's certificate can be judged only once Azure has fetched it
-            delete_certificates(task, api, app, [stored])
-            raise
-    elif stored not in family:
-        task.warn(
-            f"Azure already holds this certificate as {stored.name}, and takes it only once. Bind it by that name."
-        )
-    task.result["certificate"] = {
-        "id": stored.id,
-        "name": name if stored in family or not same else stored.name,
-        "thumbprint": stored.thumbprint or None,
-        "names": stored.names or source.known.names,
-        "expires": stored.expires.isoformat() if stored.expires else None,
-    }
-    if old:
-        _replace(task, api, app, users, old, stored)
+    source = _link(options) if options.key_vault_secret_id else _upload(Upload.read(task, options))
+    _Family(task, options).bring_to(source)
 
 
-def _source(task: Task) -> _Source:
-    params = task.params
-    if url := params["key_vault_secret_id"]:
-        secret = secret_url(url, "key_vault_secret_id")
-        if secret.version:
-            raise BadInput("App Service follows the newest version of a certificate. Leave the version out of its URL.")
-        if params["vault"] and not same_id(params["vault"].rstrip("/").rpartition("/")[2], secret.vault):
-            raise BadInput(f"vault must be the resource id of {secret.vault}, the vault in key_vault_secret_id.")
-        link = {"keyVaultId": (params["vault"] or secret.vault).rstrip("/"), "keyVaultSecretName": secret.name}
-        return _Source(link, Certificate({"properties": link}))
-    if not (params["pem"] or params["pfx"]):
-        raise BadInput("Give the certificate as pem, pfx or key_vault_secret_id.")
-    load, text = (load_pem, params["pem"]) if params["pem"] else (load_pfx, params["pfx"])
-    bundle = load(text, params["certificate_password"])
-    if (left := bundle.not_after.timestamp() - time.time()) <= 0:
-        raise Failure("certificate_expired", f"The certificate expired on {bundle.not_after:%Y-%m-%d}. Renew it.")
-    if left < _SOON:
-        task.warn(f"The certificate expires on {bundle.not_after:%Y-%m-%d}.")
-    content, password = bundle.as_pfx()
-    properties = {"pfxBlob": base64.b64encode(content).decode(), "password": password}
-    for secret_text in properties.values():
-        task.conceal(secret_text)
+def _link(options: CertificateOptions) -> _Source:
+    secret = secret_url(options.key_vault_secret_id, "key_vault_secret_id")
+    if secret.version:
+        raise BadInput("App Service follows the newest version of a certificate. Leave the version out of its URL.")
+    vault = options.vault.rstrip("/") or secret.vault
+    if not same_id(vault.rpartition("/")[2], secret.vault):
+        raise BadInput(f"vault must be the resource id of {secret.vault}, the vault in key_vault_secret_id.")
+    link = {"keyVaultId": vault, "keyVaultSecretName": secret.name}
+    return _Source(link, Certificate({"properties": link}))
+
+
+def _upload(upload: Upload) -> _Source:
+    bundle = upload.bundle
     known = {"thumbprint": bundle.thumbprint, "hostNames": bundle.names, "expirationDate": bundle.not_after.isoformat()}
-    return _Source(properties, Certificate({"properties": known}))
+    return _Source({"pfxBlob": upload.content, "password": upload.password}, Certificate({"properties": known}), upload)
 
 
 def _summary(certificate: Certificate) -> Json:
-    """A link stays the same while the vault renews what it leads to."""
+    """What is compared and shown. A link stays the same while the vault renews what it leads to."""
     if vault := certificate.text("keyVaultId").rpartition("/")[2]:
         return {"vault": vault.lower(), "secret": certificate.text("keyVaultSecretName").lower()}
     return {"thumbprint": certificate.thumbprint}
 
 
-def _users(api: AppService, app: App, old: Sequence[Certificate]) -> list[App]:
-    """The apps and slots that share the certificates, as far as we may list them."""
-    if not old or app.flex:
-        return [app]
-    sharing = [each for each in unless_refused(api.apps, 403) or () if app.shares_certificates(each)]
-    slots = [slot for each in sharing for slot in unless_refused(partial(api.slots, each), 403) or ()]
-    return list({each.id.lower(): each for each in (app, *sharing, *slots) if app.shares_certificates(each)}.values())
+class _Family:
+    """The generations of one certificate, as one app sees them."""
 
+    def __init__(self, task: Task, options: CertificateOptions) -> None:
+        self._task, self._name = task, options.name
+        place = place_of(task)
+        self._api = AppService(Arm(task))
+        self._app = self._api.app(place)
+        self._lookout = Lookout(task, options, SETTLING)
+        self._in_groups = self._api.certificates(self._app, any_name)
+        self._visible = [found for found in self._in_groups if self._app.sees(found)]
+        self._members = generations(self._name, self._visible)
+        if any(member.subject for member in self._members):
+            cure = "Choose another name, or use appservice_managed_cert."
+            raise BadInput(f"{self._name} is a managed certificate. {cure}")
 
-def _served(app: App, certificates: Sequence[Certificate]) -> list[str]:
-    thumbprints = {each.thumbprint for each in certificates} - {""}
-    return [name for name, binding in app.bindings.items() if binding.thumbprint in thumbprints]
+    def delete(self) -> None:
+        self._task.result["certificate"] = None
+        if not self._members:
+            return
+        self._task.show_diff(_summary(self._members[0]), {})
+        served = [name for user in self._users() for name in served_by(user, self._members)]
+        if self._task.check_mode:  # it assumes that an earlier task moves the names
+            self._task.changed = True
+        elif served:
+            raise Failure("certificate_in_use", removal.in_use(self._members[0], served).message)
+        else:
+            kept = removal.delete_certificates(self._task, self._api, self._app, self._members)
+            self._task.fail_on({certificate.name: problem for certificate, problem in kept})
 
+    def bring_to(self, source: _Source) -> None:
+        # Azure stores a thumbprint once, whoever named it. A second link to a vault would bring the same one.
+        same = (found for found in (*self._members, *self._visible) if _summary(found) == _summary(source.known))
+        stored = next(same, None)
+        old = [member for member in self._members if member != stored]
+        if stored in self._members and stored and source.upload:
+            self._mend_chain(stored, source, source.upload)
+        elif stored and stored not in self._members:
+            found = f"Azure already holds this certificate as {stored.name}, and takes it only once."
+            self._task.warn(f"{found} Bind it by that name.")
+        if stored and not old:
+            self._report(stored, source)
+        else:
+            self._replace(old, stored, source)
 
-def _refuse_mismatch(task: Task, new: Certificate, users: Sequence[App], old: Sequence[Certificate]) -> None:
-    if lost := [name for app in users for name in _served(app, old) if not new.may_cover(name)]:
-        found = (
-            f"The new certificate does not cover {name_list(lost)}, which the one named {task.params['name']} serves."
-        )
-        raise Failure("certificate_mismatch", f"{found} Store it under another name.")
-    if new.expired(time.time()):
-        raise Failure("certificate_expired", f"The certificate expired on {new.expires:%Y-%m-%d}. Renew it.")
+    def _replace(self, old: Sequence[Certificate], stored: Certificate | None, source: _Source) -> None:
+        """Store it unless it is `stored`, and move the old generations' names to it."""
+        users = self._users() if old else [self._app]
+        served = [name for user in users for name in served_by(user, old)]
+        self._require_fit(stored if stored and not source.upload else source.known, served)
+        before = self._lookout.before(visits_to(users, old))
+        in_use = [member for member in old if any(served_by(user, [member]) for user in users)]
+        old_marks = Marks(trusted=any(Marks.of(member.wire).trusted for member in in_use))
+        trusted_names = self._lookout.must_stay_trusted(served, before, old_marks)
+        if source.upload:
+            self._lookout.require_trust(source.upload, trusted_names)
+        self._task.show_diff(_summary(old[0]) if old else {}, _summary(source.known))
+        marks = Marks.for_upload(source.upload) if source.upload else Marks(trusted=bool(trusted_names))
+        new = stored or self._store(source, marks.tags_after(old[0].wire if old else None))
+        if self._task.check_mode:
+            self._task.changed = True
+        else:
+            self._move_names(users, old, new, before)
+        self._report(new, source)
 
+    def _move_names(
+        self, users: Sequence[App], old: Sequence[Certificate], new: Certificate, before: dict[str, Baseline]
+    ) -> None:
+        """The old generations stay until every name has been seen with the new one. A new one that fails goes."""
+        rebinding = Rebinding(self._task, self._api, self._lookout, old, new)
+        try:  # a vault's certificate can be judged only once Azure has fetched it
+            self._require_fit(new, [name for user in users for name in served_by(user, old)])
+        except Failure:
+            self._discard(new)
+            raise
+        problems = rebinding.move(users, before) if old else {}
+        if problems and not rebinding.is_new_in_use:
+            self._discard(new)
+        self._task.fail_on(problems)
+        if not rebinding.is_old_still_served:
+            self._tidy(old)
 
-def _store(
-    task: Task, api: AppService, app: App, name: str, source: _Source, held: int, tags: Json | None
-) -> Certificate:
-    most = conditions.most_certificates(app)
-    full = conditions.limit_reached(app, most, "certificates") if held >= most else None
-    if blocker := conditions.to_certificates(app) or full:
-        raise Failure(blocker.reason, blocker.message)
-    path, properties = api.certificate_path(app, name), source.properties
-    if task.check_mode:
-        task.changed = True
-        return Certificate({**source.known.wire, "id": path, "name": name})
-    if vault := properties.get("keyVaultId"):
-        properties = properties | {"keyVaultId": find_vault(api.arm, vault)}
+    def _mend_chain(self, stored: Certificate, source: _Source, upload: Upload) -> None:
+        """Azure lets a bound certificate be overwritten by the same leaf."""
+        marks = Marks.of(stored.wire)
+        if not self._lookout.is_chain_new(upload, marks, visits_to([self._app], [stored])):
+            return
+        users = self._users()
+        visits: Visits = visits_to(users, [stored])
+        before = self._lookout.before(visits)
+        self._lookout.require_trust(upload, self._lookout.must_stay_trusted(visits, before, marks))
+        self._task.show_diff({"chain": marks.chain or "unknown"}, {"chain": upload.chain_mark})
+        self._task.changed = True
+        if self._task.check_mode:
+            return
+        tags = self._lookout.marks_for_new_chain(upload, before).tags_after(stored.wire)
+        self._api.overwrite_certificate(self._app, stored, source.properties, tags)
+        self._lookout.require_new_chain(upload, visits)
 
-    def plan(found: Certificate | None) -> Json | None:
-        if found and _summary(found) != _summary(source.known):
-            raise Failure("cloud_refused", f"A certificate named {name} has just appeared. Run again.")
-        return None if found else properties
+    def _require_fit(self, new: Certificate, served: Sequence[str]) -> None:
+        if lost := [name for name in served if not new.may_cover(name)]:
+            found = f"The new certificate does not cover {name_list(lost)}, which the one named {self._name} serves."
+            raise Failure("certificate_mismatch", f"{found} Store it under another name.")
+        if new.expired(time.time()):
+            raise Failure("certificate_expired", f"The certificate expired on {new.expires:%Y-%m-%d}. Renew it.")
 
-    def write(_found: Certificate | None, body: Json) -> None:
-        if api.put_certificate(app, name, body, tags).status == 202:
-            wait_for(lambda: api.certificate(app, path), f"the certificate {name}", task.timeout())
+    def _store(self, source: _Source, tags: Json) -> Certificate:
+        """Store a new generation, and return it as Azure has read it."""
+        self._require_room()
+        name = self._free_name(source)
+        path = self._api.certificate_path(self._app, name)
+        if self._task.check_mode:
+            return Certificate({**source.known.wire, "id": path, "name": name})
+        properties = source.properties
+        if not source.upload:
+            properties = properties | {"keyVaultId": find_vault(self._api.arm, properties["keyVaultId"])}
+        read = partial(self._api.certificate, self._app, path)
 
-    try:
-        stored = converge(task, f"the certificate {name}", lambda: api.certificate(app, path), plan, write).after
-    except CloudError as error:
-        if vault and error.status not in (401, 403) and "thumbprint" not in str(error):
+        def plan(found: Certificate | None) -> Json | None:
+            if found and _summary(found) != _summary(source.known):
+                raise Failure("cloud_refused", f"A certificate named {name} has just appeared. Run again.")
+            return None if found else properties
+
+        def write(_found: Certificate | None, body: Json) -> None:
+            if self._api.put_certificate(self._app, name, body, tags).status == 202:
+                wait_for(read, f"the certificate {name}", self._task.timeout())
+
+        try:
+            stored = converge(self._task, f"the certificate {name}", read, plan, write).after
+        except CloudError as error:
+            if source.upload or not _may_be_about_the_vault(error):
+                raise
             raise Failure(error.reason, f"{error} {_VAULT_CURE}") from None
-        raise
-    if not stored or not stored.thumbprint:
+        return self._require_readable(name, stored)
+
+    def _require_room(self) -> None:
+        app, most = self._app, conditions.most_certificates(self._app)
+        full = conditions.limit_reached(app, most, "certificates") if len(self._visible) >= most else None
+        if blocker := conditions.to_certificates(app) or conditions.to_new_certificate(app) or full:
+            raise Failure(blocker.reason, blocker.message)
+
+    def _free_name(self, source: _Source) -> str:
+        if not any(same_id(found.name, self._name) for found in self._in_groups):
+            return self._name
+        return f"{self._name}-lastmile-{short_hash(self._app.text('webSpace'), *_summary(source.known).values())}"
+
+    def _require_readable(self, name: str, stored: Certificate | None) -> Certificate:
+        if stored and stored.thumbprint:
+            return stored
         status = stored.text("keyVaultSecretStatus") if stored else ""
-        delete_certificates(task, api, app, [stored] if stored else [])
+        if stored:
+            self._discard(stored)
         raise Failure("certificate_failed", f"Azure could not read the certificate {name} ({status}). {_VAULT_CURE}")
-    return stored
+
+    def _discard(self, failed: Certificate) -> None:
+        """One of another name is someone else's."""
+        self._tidy(generations(self._name, [failed]))
+
+    def _tidy(self, spare: Sequence[Certificate]) -> None:
+        """What Azure will not delete is a warning."""
+        for certificate, problem in removal.delete_certificates(self._task, self._api, self._app, spare):
+            self._task.warn(
+                f"The certificate {certificate.name} is no longer needed here, but stays. {problem.message}"
+            )
+
+    def _users(self) -> list[App]:
+        """The apps and slots that share the certificates, as far as we may list them."""
+        app = self._app
+        if app.flex:
+            return [app]
+        sharing = [other for other in unless_refused(self._api.apps, 403) or () if app.shares_certificates(other)]
+        slots = [slot for other in sharing for slot in unless_refused(partial(self._api.slots, other), 403) or ()]
+        by_id = {user.id.lower(): user for user in (app, *sharing, *slots)}
+        return [user for user in by_id.values() if app.shares_certificates(user)]
+
+    def _report(self, stored: Certificate, source: _Source) -> None:
+        if not source.upload:
+            self._require_fit(stored, ())
+        self._task.result["certificate"] = {
+            "id": stored.id,
+            "name": self._name if generations(self._name, [stored]) else stored.name,
+            "thumbprint": stored.thumbprint or None,
+            "names": stored.names or source.known.names,
+            "expires": stored.expires.isoformat() if stored.expires else None,
+        }
 
 
-def _replace(
-    task: Task, api: AppService, app: App, users: Sequence[App], old: Sequence[Certificate], new: Certificate
-) -> None:
-    """The old generations stay until every name has been seen with the new one."""
-    if task.check_mode:
-        task.changed = True
-        return
-    problems: dict[str, Problem] = {}
-    stale: list[str] = []
-    for user in users:
-        bindings, moving = Bindings(task, api, user), _served(user, old)
-        earlier = bindings.visit(name for name in _served(user, [new]) if name not in moving)  # by a run cut short
-        problems |= bindings.bind(dict.fromkeys(moving, new.thumbprint)) if moving else {}
-        visited = bindings.confirm(user, moving)
-        problems |= earlier.wrong | visited.wrong
-        stale += earlier.stale + visited.stale
-        if problems:
-            break
-    task.fail_on(problems)
-    for kept in () if stale else delete_certificates(task, api, app, old):
-        task.warn(
-            f"An app that this identity can't see still uses the old certificate, {kept.name}. Run this task for it."
-        )
-
-
-def delete_certificates(task: Task, api: AppService, app: App, spare: Sequence[Certificate]) -> list[Certificate]:
-    """Returns those that Azure keeps."""
-    if task.check_mode:
-        task.changed |= bool(spare)
-        return []
-    return [certificate for certificate, _problem in removal.delete_certificates(task, api, app, spare)]
-
-
-def _delete(task: Task, api: AppService, app: App, family: Sequence[Certificate]) -> None:
-    task.result["certificate"] = None
-    if not family:
-        return
-    task.show_diff(_summary(family[0]), {})
-    served = [name for user in _users(api, app, family) for name in _served(user, family)]
-    # Check mode assumes that an earlier task moves them.
-    if kept := family if served and not task.check_mode else delete_certificates(task, api, app, family):
-        raise Failure("certificate_in_use", in_use(kept[0], served).message)
+def _may_be_about_the_vault(error: CloudError) -> bool:
+    is_about_the_caller = error.status in (401, 403)
+    return not (is_about_the_caller or error.is_protected or "thumbprint" in str(error))

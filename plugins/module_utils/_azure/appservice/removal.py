@@ -76,7 +76,7 @@ def delete_certificates(
         except CloudError as error:
             if error.status == 409 and "is used for" in str(error):
                 return in_use(certificate)
-            if error.code == "ScopeLocked":
+            if error.is_protected:
                 return Problem(error.reason, str(error))
             raise
         task.changed, path = True, escaped(certificate.id)

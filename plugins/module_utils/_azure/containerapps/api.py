@@ -156,7 +156,7 @@ class AppApi(ContainerApps):
             except CloudError as error:
                 if error.code == "CertificateInUse":
                     return conditions.in_use(certificate)
-                if error.code == "ScopeLocked":
+                if error.is_protected:
                     return Problem(error.reason, str(error))
                 raise
             self._task.changed = True

@@ -10,12 +10,11 @@ from ..._errors import CloudError
 from ..._https.address import NameDns
 from ..._https.front_end import Action, Arrival, Departure, FrontEnd, Goal, Refusal, Request, Shown, Step, Work
 from ..._https.memory import Memory
-from ..._https.visit import Visit, confirm
+from ..._https.visit import Visit
 from ..._names import host_names, split_list
 from ..._problems import Problem
 from ..._task import Json, Task
 from ..._wait import in_parallel
-from ..arm import dig
 from ..domain_steps import (
     BOUND_TO_MANAGED,
     CERTIFICATE_TIMEOUT,
@@ -30,7 +29,7 @@ from . import conditions, moves, removal
 from .api import AppApi
 from .entries import write_entries
 from .issuance import request_certificate
-from .model import App, Certificate, Environment, binding_of, certificate_key, is_managed
+from .model import App, Certificate, binding_of, certificate_key, is_managed
 from .observed import Observed
 from .options import AppOptions
 from .plan import NamePlan, Wanted
@@ -166,7 +165,7 @@ class ContainerApp(FrontEnd):
     def visits(self, name: str) -> Sequence[Visit]:
         app, own = self.observed.app, self.observed.bound_own(name)
         thumbprints = (own.text("thumbprint").upper(),) if own and own.text("thumbprint") else ()
-        return [Visit(self.observed.environment.static_ip, name, thumbprints=thumbprints)] if _is_open(app) else []
+        return [Visit(self.observed.environment.static_ip, name, thumbprints=thumbprints)] if app.is_open else []
 
     def diff(self, ahead: Mapping[str, Sequence[Step]]) -> tuple[Json, Json]:
         describe = _describe_certificates if self.goal is Goal.ISSUED else _describe_names
@@ -249,16 +248,6 @@ class ContainerApp(FrontEnd):
         except CloudError as error:  # a policy may forbid tags. The names are live, and the old app only keeps them
             self._task.warn(f"{error} So no later run will take the names off it. Remove them there in an hour.")
         return {}
-
-
-def visit_names(task: Task, app: App, environment: Environment, names: Sequence[str]) -> dict[str, Problem]:
-    """Those that are shown a wrong certificate."""
-    return confirm(task, [Visit(environment.static_ip, name) for name in names if _is_open(app)], SETTLING)
-
-
-def _is_open(app: App) -> bool:
-    """Whether a stranger gets a handshake from it at its environment's address."""
-    return bool(dig(app.ingress, "external")) and not app.needs_client_certificate
 
 
 def _describe_certificates(observed: Observed) -> dict[str, str]:

@@ -8,7 +8,7 @@ from ..._problems import Problem
 from ..._task import Task
 from ..domain_steps import dns_lag
 from .api import AppApi
-from .model import certificate_key
+from .model import Certificate, certificate_key
 from .observed import Observed
 
 
@@ -20,8 +20,7 @@ def request_certificate(task: Task, api: AppApi, observed: Observed, name: str, 
     try:
         for certificate in earlier:  # whether a dead one blocks its successor is not known
             if certificate.dead and certificate.id.lower() != in_use:
-                api.delete_certificate(certificate)
-                task.changed = True
+                _delete_dead(task, api, certificate)
         api.request_certificate(observed.environment, fresh, name, method)
     except Transient as error:
         task.changed = True  # the reply may be all that was lost
@@ -32,6 +31,17 @@ def request_certificate(task: Task, api: AppApi, observed: Observed, name: str, 
         return _refusal(name, error, is_stuck=any(certificate.id.lower() == in_use for certificate in earlier))
     task.changed = True
     return fresh
+
+
+def _delete_dead(task: Task, api: AppApi, certificate: Certificate) -> None:
+    try:
+        api.delete_certificate(certificate)
+    except CloudError as error:
+        if not error.is_protected:
+            raise
+        task.warn(f"The failed certificate {certificate.name} stays. {error}")
+    else:
+        task.changed = True
 
 
 def _refusal(name: str, error: CloudError, is_stuck: bool) -> Refusal:

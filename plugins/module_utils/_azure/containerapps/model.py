@@ -47,6 +47,11 @@ class Holder(Resource):
     def environment_id(self) -> str:
         raise NotImplementedError
 
+    @property
+    def is_open(self) -> bool:
+        """Whether a stranger gets a handshake from it at its environment's address."""
+        return True
+
     @cached_property
     def domains(self) -> dict[str, Json]:
         """The entries of customDomains, untouched, by folded name."""
@@ -85,6 +90,10 @@ class App(Holder):
     @property
     def stopped(self) -> bool:
         return self.text("runningStatus") in ("Stopped", "Suspended")
+
+    @property
+    def is_open(self) -> bool:
+        return bool(dig(self.ingress, "external")) and not self.needs_client_certificate
 
     @property
     def needs_client_certificate(self) -> bool:
@@ -237,7 +246,7 @@ def bindings(entries: Mapping[str, Json]) -> dict[str, tuple[object, str]]:
 
 
 def trial_name(certificate: str) -> str:
-    """A stored format: the unbound certificate that tries a Key Vault secret before it replaces one in use."""
+    """A stored format: the certificate that tries a Key Vault secret before it replaces one in use."""
     return f"{_MARK_VERSION}-trial-{digest(certificate.lower(), 16)}"
 
 
