@@ -54,6 +54,10 @@ class Task:
         """The options that the frozen dataclass `kind` has fields for. An unset one keeps the field's default."""
         return from_json(kind, self.params)
 
+    def elsewhere(self, **params: Any) -> Task:
+        """This task with some options changed, for work on another resource. A change there is a change here."""
+        return _TaskElsewhere(self, params)
+
     def timeout(self, default: int = WRITE_TIMEOUT) -> int:
         """Seconds that one wait may take: the user's `wait_timeout`, else the default for this kind of wait."""
         given: int | None = self.params.get("wait_timeout")
@@ -92,6 +96,21 @@ class Task:
                 f"Entry {given.index(None) + 1} of {name} is null, so what it stood for would be removed. "
                 "Check the variable behind it."
             )
+
+
+class _TaskElsewhere(Task):
+    def __init__(self, parent: Task, params: Json) -> None:
+        self._parent, self._module, self._warned = parent, parent._module, parent._warned
+        self.params, self.typed = parent.params | params, parent.typed | params
+        self.check_mode, self.result = parent.check_mode, {}
+
+    @property
+    def changed(self) -> bool:
+        return self._parent.changed
+
+    @changed.setter
+    def changed(self, value: bool) -> None:
+        self._parent.changed = value
 
 
 def _refuse_blank_selectors(params: Json, typed: Json) -> None:

@@ -40,7 +40,7 @@ options:
       - App Service's own principal reads it, not the app's identity.
     type: str
   vault:
-    description: That vault's resource id. Needed only if it is in another subscription, or you may not list it.
+    description: That vault's resource id. Needed only if you may not list it.
     type: str
 requirements:
   - cryptography

@@ -17,7 +17,7 @@ description:
   - Never changes the vault's permission model.
 options:
   vault:
-    description: The vault's name or URL. For a vault in another subscription, its resource id.
+    description: The vault's name, URL or resource id. It may be in any subscription that you can see.
     type: str
     required: true
   principal_id:

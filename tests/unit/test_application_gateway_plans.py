@@ -21,7 +21,8 @@ from ansible_collections.lastmile.cloud.plugins.module_utils._azure.gateway.proo
 )
 from ansible_collections.lastmile.cloud.plugins.module_utils._azure.gateway.site_plan import plan_absent, plan_present
 from ansible_collections.lastmile.cloud.sandbox.services.azure import gateway_document as azure
-from ansible_collections.lastmile.cloud.sandbox.services.azure.arm import resource_id
+from ansible_collections.lastmile.cloud.sandbox.services.azure.arm import Group, resource_id
+from ansible_collections.lastmile.cloud.sandbox.services.azure.entra import SUBSCRIPTION
 from ansible_collections.lastmile.cloud.sandbox.services.azure.gateway_scenario import (
     CustomerSpec,
     GatewaySpec,
@@ -30,7 +31,7 @@ from ansible_collections.lastmile.cloud.sandbox.services.azure.gateway_scenario 
 from ansible_collections.lastmile.cloud.sandbox.services.azure.gateway_traffic import choose_rule
 from tests.support.gateways import secret
 
-ID = resource_id("prod", azure.KIND, "edge")
+ID = resource_id(Group(SUBSCRIPTION, "prod"), azure.KIND, "edge")
 THEIR_HOSTS = [[], ["*.example.com"], ["*.eu.example.com"], ["x.example.com"], ["y.eu.example.com", "y.example.org"]]
 OUR_HOSTS = ["a.example.com", "b.eu.example.com", "c.example.org", "*.example.org", "*.us.example.com"]
 

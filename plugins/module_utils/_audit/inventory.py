@@ -31,7 +31,7 @@ _CURES = {
     "forbidden": "Give the identity the right to read it.",
     "not_found": "Check the name.",
     "unsupported_environment": "Check it some other way, and use audit_ignore.",
-    "vault_not_found": "Give the identity Reader on the vault. For one in another subscription, use audit_ignore.",
+    "vault_not_found": "Give the identity Reader on the vault.",
 }
 
 

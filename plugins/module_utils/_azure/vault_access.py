@@ -6,8 +6,9 @@ import re
 import uuid
 from collections.abc import Collection, Iterable, Sequence
 
-from .._errors import BadInput, Failure
+from .._errors import BadInput, CloudError, Failure
 from .._task import Task
+from .._wait import in_parallel
 from .arm import Arm, same_id, segment
 from .grants import api
 from .grants.model import EVERY_SECRET, VAULTS, Access, Vault, readable
@@ -105,20 +106,41 @@ def find_vault(arm: Arm, vault: str) -> str:
     named = _VAULT_HOST.fullmatch(vault)
     if not named:
         raise BadInput("vault must be a key vault's name (3 to 24 letters, digits and hyphens), URL or resource id.")
-    name, subscription = named[1], f"/subscriptions/{segment(arm.subscription)}"
-    # Either list can be stale, so a miss in the first is checked in the second.
+    name = named[1]
+    if found := _look_for_vault(arm, arm.subscription, name) or _look_elsewhere(arm, name):
+        return find_vault(arm, found)
+    raise Failure(
+        "vault_not_found",
+        f"No key vault named {name} is visible in subscription {arm.subscription}, or in any other that this identity "
+        "sees. Check the name and your right to read the vault, or give its resource id to key_vault_access.",
+    )
+
+
+def _look_for_vault(arm: Arm, subscription: str, name: str) -> str | None:
+    """Either list can be stale, so a miss in the first is checked in the second."""
+    scope = f"/subscriptions/{segment(subscription)}"
     for path, version, query in (
         ("/resources", "2015-11-01", {"$filter": f"resourceType eq '{VAULTS}' and name eq '{name}'"}),
         (f"/providers/{VAULTS}", api.VAULT_API, None),
     ):
-        for item in arm.request_list(f"look for key vault {name}", subscription + path, version, query):
+        for item in arm.request_list(f"look for key vault {name}", scope + path, version, query):
             if same_id(item["name"], name):
-                return find_vault(arm, item["id"])
-    raise Failure(
-        "vault_not_found",
-        f"No key vault named {name} is visible in subscription {arm.subscription}. Check the name and your right to "
-        "read the vault. For a vault in another subscription, give its resource id to key_vault_access.",
-    )
+                return str(item["id"])
+    return None
+
+
+def _look_elsewhere(arm: Arm, name: str) -> str | None:
+    """A vault's name is unique in its cloud, so one in another subscription is the one that was meant."""
+
+    def look(subscription: str) -> str | None:
+        try:
+            return _look_for_vault(arm, subscription, name)
+        except CloudError:  # it is disabled, or closed to us, or has never had a vault
+            return None
+
+    listed = arm.request_list("list the subscriptions", "/subscriptions", "2022-12-01")
+    others = [each["subscriptionId"] for each in listed if not same_id(each["subscriptionId"], arm.subscription)]
+    return next(filter(None, in_parallel(look, others)), None)
 
 
 def _vault_id(text: str) -> str | None:

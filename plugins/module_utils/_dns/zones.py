@@ -196,7 +196,8 @@ class _Job:
             self.refused[name] = Problem(
                 "zone_not_found",
                 f"No public DNS zone in {self._provider.scope} holds {name}.",
-                "Check the name, where the zone lives, and that these credentials may read it.",
+                "Check the name, and that these credentials may read the zone. If it lives elsewhere, say where: on a "
+                "role, with dns_subscription_id or dns_project.",
             )
 
     def _plan(self, readings: Mapping[Zone, Reading]) -> Plan:

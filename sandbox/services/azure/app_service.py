@@ -5,7 +5,7 @@ from __future__ import annotations
 import fnmatch
 import time
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import trustme
 
@@ -22,9 +22,10 @@ from .app_service_model import (
     SlowResponse,
     as_stored,
     web_error,
+    webspace_scope,
 )
-from .arm import GROUP, not_found, page, resource_id
-from .container_model import VERIFICATION_ID
+from .arm import GROUP, Group, InGroup, not_found, page, resource_id
+from .container_model import verification_id
 from .function_apps import _ADDRESS, _SITE, AppSpec, FunctionApps, SlotSpec
 from .function_sites import KIND, FunctionSite, SitePart
 from .site_deployments import SiteDeployments
@@ -38,11 +39,10 @@ _PLANS = "Microsoft.Web/serverfarms"
 _FUNCTION_SKUS = {"consumption": "Dynamic", "flex": "FlexConsumption"}
 
 
-class WebAppSpec(Spec):
+class WebAppSpec(InGroup):
     """A web app. Given the name of a function app, it adds to that app."""
 
     name: str
-    resource_group: str
     slot: str = ""
     sku: Literal["Free", "Shared", "Basic", "Standard", "PremiumV3", "ElasticPremium"] | None = None
     plan_resource_group: str = ""
@@ -54,9 +54,8 @@ class WebAppSpec(Spec):
     stopped: bool = False
 
 
-class CertificateSpec(Spec):
+class CertificateSpec(InGroup):
     name: str
-    resource_group: str
     names: list[str]
     days_left: float = 90
     managed: bool = False
@@ -88,18 +87,21 @@ class AppService(SitePart):
     def load(self, spec: AppServiceSpec) -> None:
         for given in spec.certificates:
             leaf = self.world.issue(*given.names, days=given.days_left)
-            path, scope = resource_id(given.resource_group, CERTIFICATES, given.name), given.resource_group
+            path = resource_id(given.group, CERTIFICATES, given.name)
             more = _managed(given.names[0]) if given.managed else {}
-            self.store(Certificate(path, f"{scope}-EastUSwebspace", leaf, more))
+            self.store(Certificate(path, webspace_scope(given.group), leaf, more))
         for app in spec.apps:
             self._load_app(app)
 
     def _load_app(self, app: WebAppSpec) -> None:
-        sites, group = self.world.service(FunctionApps), app.resource_group
+        sites, group = self.world.service(FunctionApps), app.group
         known = {site.id.lower() for site in sites.all_sites()}
         for slot in dict.fromkeys(("", app.slot)):
             if _site_id(group, app.name, slot).lower() not in known:
-                sites.load([AppSpec(name=app.name, resource_group=group, slots={slot: SlotSpec()} if slot else {})])
+                slots = {slot: SlotSpec()} if slot else {}
+                sites.load(
+                    [AppSpec(name=app.name, resource_group=group.name, subscription=group.subscription, slots=slots)]
+                )
                 new, main = self.find(group, app.name, slot), self.find(group, app.name)
                 new.web, new.cors = main.web or not slot, None
                 new.sku, new.plan_id, new.address = main.sku if slot else "Standard", main.plan_id, main.address
@@ -107,7 +109,7 @@ class AppService(SitePart):
         hosting.sku, hosting.address = app.sku or hosting.sku, app.address or hosting.address
         hosting.stopped = app.stopped
         if app.plan_resource_group:
-            hosting.plan_id = resource_id(app.plan_resource_group, _PLANS, app.name)
+            hosting.plan_id = resource_id(Group(group.subscription, app.plan_resource_group), _PLANS, app.name)
         hosting.cors, hosting.traffic_manager = app.cors or hosting.cors, app.traffic_manager or hosting.traffic_manager
         for each in (hosting, self.find(group, app.name)):
             self.world.service(PublicDns).publish("azurewebsites.net", each.site.host, "A", [each.address])
@@ -131,7 +133,7 @@ class AppService(SitePart):
     def hostings(self) -> list[Hosting]:
         return [self.hosting(site) for site in self.world.service(FunctionApps).all_sites()]
 
-    def find(self, group: str, name: str, slot: str = "") -> Hosting:
+    def find(self, group: Group, name: str, slot: str = "") -> Hosting:
         wanted = _site_id(group, name, slot).lower()
         found = next((each for each in self.hostings() if each.site.id.lower() == wanted), None)
         if found is None:
@@ -148,9 +150,9 @@ class AppService(SitePart):
         return [(each, name) for each, name, binding in bound if binding.thumbprint == certificate.thumbprint]
 
     def certificate_id(self, hosting: Hosting, name: str) -> str:
-        if hosting.scope != hosting.webspace:
+        if hosting.sku == "FlexConsumption":
             return f"{hosting.site.id}/certificates/{name}"
-        return resource_id(str(hosting.plan_id).split("/")[4], CERTIFICATES, name)
+        return resource_id(hosting.plan_group, CERTIFICATES, name)
 
     def store(self, certificate: Certificate) -> Certificate:
         self.certificates[certificate.id.lower()] = certificate
@@ -205,7 +207,7 @@ class AppService(SitePart):
     def state(self) -> Json:
         titles = {each.thumbprint: each.name for each in self.certificates.values()}
         apps = {
-            "/".join(filter(None, (each.site.group, each.site.app, each.site.slot))): {
+            "/".join(filter(None, (each.site.group.name, each.site.app, each.site.slot))): {
                 "domains": {name: titles.get(binding.thumbprint or "") for name, binding in each.names.items()},
                 "cors": each.cors,
             }
@@ -215,30 +217,30 @@ class AppService(SitePart):
         return {"apps": apps, "certificates": certificates} if apps else {}
 
     @route("GET", f"{GROUP}/providers/{_PLANS}/{{name}}")
-    def get_plan(self, request: Request, group: str, name: str) -> Response:
+    def get_plan(self, request: Request, group: Group, name: str) -> Response:
         for hosting in self.hostings():
             if (hosting.plan_id or "").lower() == resource_id(group, _PLANS, name).lower():
                 return Response(200, _plan(hosting))
         raise not_found(group, _PLANS, name)
 
     @route("POST", _SITE + "/publishxml", reads=True)
-    def publishing_profiles(self, request: Request, **where: str) -> Response:
+    def publishing_profiles(self, request: Request, **where: Any) -> Response:
         url = f"ftp://{self.find(**where).site.host}/site/wwwroot"
         profiles = "".join(f'<publishProfile publishMethod="{how}" publishUrl="{url}"/>' for how in ("MSDeploy", "FTP"))
         return Response(200, f"<publishData>{profiles}</publishData>", {"Content-Type": "application/xml"})
 
     @route("GET", _SITE + "/hostNameBindings")
-    def list_names(self, request: Request, **where: str) -> Response:
+    def list_names(self, request: Request, **where: Any) -> Response:
         hosting = self.find(**where)
         return page(request, [hosting.binding_wire(name) for name in (hosting.site.host, *hosting.names)])
 
     @route("GET", _SITE + "/analyzeCustomHostname")
-    def analyse(self, request: Request, **where: str) -> Response:
+    def analyse(self, request: Request, **where: Any) -> Response:
         hosting, name = self.find(**where), as_stored(request.query.get("hostName", ""))
         holder = self._holder(hosting, name)
         properties = {
             "isHostnameAlreadyVerified": name in hosting.names,
-            "customDomainVerificationTest": "Passed" if self._proved(name) else "Failed",
+            "customDomainVerificationTest": "Passed" if self._proved(hosting, name) else "Failed",
             "hasConflictOnScaleUnit": bool(holder),
             "hasConflictAcrossSubscription": False,
             "conflictingAppResourceId": holder and holder.site.id,
@@ -246,14 +248,14 @@ class AppService(SitePart):
         return Response(200, {"id": hosting.site.id, "name": hosting.site.app, "type": KIND, "properties": properties})
 
     @route("PUT", _SITE + "/hostNameBindings/{host}")
-    def put_name(self, request: Request, host: str, **where: str) -> Response:
+    def put_name(self, request: Request, host: str, **where: Any) -> Response:
         hosting, name = self._idle(self.find(**where)), as_stored(host)
         given = (request.json() or {}).get("properties") or {}
         if name not in hosting.names:
             if len(hosting.names) >= MOST_NAMES.get(hosting.sku, 500):
                 raise web_error(409, "The plan allows no more host names on this site.")
-            if not self._proved(name):
-                record = f"asuid.{name.removeprefix('*.')} to {VERIFICATION_ID.lower()}"
+            if not self._proved(hosting, name):
+                record = f"asuid.{name.removeprefix('*.')} to {verification_id(hosting.site.group).lower()}"
                 raise web_error(400, f"A TXT record pointing from {record} was not found.", "04006")
             if self._holder(hosting, name):
                 raise web_error(409, f"Another site of this deployment unit has the host name {name}.")
@@ -264,14 +266,14 @@ class AppService(SitePart):
         return self._slowly(hosting, "web_host_name", hosting.binding_wire(name))
 
     @route("DELETE", _SITE + "/hostNameBindings/{host}")
-    def delete_name(self, request: Request, host: str, **where: str) -> Response:
+    def delete_name(self, request: Request, host: str, **where: Any) -> Response:
         hosting = self._idle(self.find(**where))
         if hosting.names.pop(as_stored(host), None) is None:
             return Response(204)
         return self._slowly(hosting, "web_host_name", None)
 
     @route("PUT", _SITE)
-    def put_site(self, request: Request, **where: str) -> Response:
+    def put_site(self, request: Request, **where: Any) -> Response:
         """az and PowerShell bind names with it, and Terraform deploys."""
         hosting, properties = self.find(**where), (request.json() or {}).get("properties") or {}
         self._bind_all(hosting, properties.get("hostNameSslStates") or ())
@@ -291,7 +293,7 @@ class AppService(SitePart):
         return True
 
     @route("PATCH", _SITE + "/config/web")
-    def patch_configuration(self, request: Request, **where: str) -> Response:
+    def patch_configuration(self, request: Request, **where: Any) -> Response:
         hosting, properties = self._idle(self.find(**where)), (request.json() or {}).get("properties") or {}
         if "cors" in properties:
             given = properties["cors"] or {}
@@ -303,9 +305,9 @@ class AppService(SitePart):
         body = {**envelope, "location": LOCATION, "properties": {**properties, "cors": hosting.cors}}
         return self._slowly(hosting, "web_config", body)
 
-    def _proved(self, name: str) -> bool:
+    def _proved(self, hosting: Hosting, name: str) -> bool:
         texts = self.world.service(PublicDns).texts(f"asuid.{name.removeprefix('*.')}")
-        return VERIFICATION_ID in map(str.upper, texts)
+        return verification_id(hosting.site.group) in map(str.upper, texts)
 
     def _holder(self, hosting: Hosting, name: str) -> Hosting | None:
         unit = (each for each in self.hostings() if each.address == hosting.address and each is not hosting)
@@ -364,7 +366,7 @@ class AppService(SitePart):
         return SlowResponse(body, lambda: time.sleep(max(end - time.time(), 0)))
 
 
-def _site_id(group: str, name: str, slot: str) -> str:
+def _site_id(group: Group, name: str, slot: str) -> str:
     return resource_id(group, KIND, name) + (f"/slots/{slot}" if slot else "")
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import uuid
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import trustme
 from cryptography.hazmat.primitives import serialization
@@ -14,8 +14,8 @@ from cryptography.hazmat.primitives.serialization import pkcs12
 from ...web import Json, Request, Response, route
 from ..internet import PublicDns
 from .app_service import AppService
-from .app_service_model import CERTIFICATES, Certificate, Hosting, web_error
-from .arm import GROUP, SUB, ArmService, not_found, page, resource_id
+from .app_service_model import CERTIFICATES, Certificate, Hosting, web_error, webspace_scope
+from .arm import GROUP, SUB, ArmService, Group, not_found, page_in_scope, resource_id
 from .function_sites import KIND
 from .key_vault import KeyVault
 
@@ -59,20 +59,20 @@ class AppServiceCertificates(ArmService):
 
     @route("GET", f"{SUB}/providers/{CERTIFICATES}")
     @route("GET", _LIST)
-    def list_certificates(self, request: Request, group: str = "", app: str = "") -> Response:
+    def list_certificates(self, request: Request, group: Group | None = None, app: str = "") -> Response:
         prefix = _path(group, app, "").lower() if group else ""
         hidden = group and not app and self.world.switches["web_certificates_unlisted"]
         found = (each for key, each in self._service.certificates.items() if key.startswith(prefix) and not hidden)
-        return page(request, [each.wire() for each in found if each.on_site == bool(app)])
+        return page_in_scope(request, [each.wire() for each in found if each.on_site == bool(app)])
 
     @route("GET", _ONE)
-    def get(self, request: Request, group: str, name: str, app: str = "") -> Response:
+    def get(self, request: Request, group: Group, name: str, app: str = "") -> Response:
         if found := self._service.certificates.get(_path(group, app, name).lower()):
             return Response(200, found.wire())
         raise not_found(group, CERTIFICATES, name)
 
     @route("GET", _ONE + "/operationresults/{order}")
-    def operation(self, request: Request, order: str, **where: str) -> Response:
+    def operation(self, request: Request, order: str, **where: Any) -> Response:
         found = self._orders[order]
         if found.state == "issued":
             return self.get(request, **where)
@@ -81,16 +81,16 @@ class AppServiceCertificates(ArmService):
         return Response(202, headers={"Location": request.url, "Retry-After": "15"})
 
     @route("DELETE", _ONE)
-    def delete(self, request: Request, group: str, name: str, app: str = "") -> Response:
+    def delete(self, request: Request, group: Group, name: str, app: str = "") -> Response:
         key = _path(group, app, name).lower()
         self._refuse_in_use(key)
         return Response(200 if self._service.certificates.pop(key, None) else 204)
 
     @route("PUT", _ONE)
-    def put(self, request: Request, group: str, name: str, app: str = "") -> Response:
+    def put(self, request: Request, group: Group, name: str, app: str = "") -> Response:
         body, path = request.json() or {}, _path(group, app, name)
         sites = self._sites_for(body, group, app)
-        scope = sites[0].site.id.lower() if app else sites[0].webspace
+        scope = sites[0].site.id.lower() if app else webspace_scope(sites[0].plan_group)
         full = bool(app) and self._is_full(scope, path)
         if subject := (body.get("properties") or {}).get("canonicalName"):
             self._refuse_second_request(scope, path, subject)
@@ -100,7 +100,7 @@ class AppServiceCertificates(ArmService):
             raise web_error(409, "The site has no room for another certificate.")
         return self._store_own(body, group, scope, path)
 
-    def _sites_for(self, body: Json, group: str, app: str) -> list[Hosting]:
+    def _sites_for(self, body: Json, group: Group, app: str) -> list[Hosting]:
         """The site that the path names, or else those on the plan that the body names."""
         plan = str((body.get("properties") or {}).get("serverFarmId")).lower()
         if app:
@@ -131,7 +131,7 @@ class AppServiceCertificates(ArmService):
         if taken or (waiting and self.world.switches["web_second_request_refused"]):
             raise web_error(409, f"The webspace already has a managed certificate or a request for {subject}.")
 
-    def _store_own(self, body: Json, group: str, scope: str, path: str) -> Response:
+    def _store_own(self, body: Json, group: Group, scope: str, path: str) -> Response:
         """A certificate that is uploaded, or fetched from Key Vault."""
         given = body.get("properties") or {}
         link = {key: given[key] for key in ("keyVaultId", "keyVaultSecretName") if given.get(key)}
@@ -195,7 +195,7 @@ class AppServiceCertificates(ArmService):
         return fetched.certificate
 
 
-def _path(group: str, app: str, name: str) -> str:
+def _path(group: Group, app: str, name: str) -> str:
     return f"{resource_id(group, KIND, app)}/certificates/{name}" if app else resource_id(group, CERTIFICATES, name)
 
 

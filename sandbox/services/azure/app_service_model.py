@@ -10,7 +10,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 
 from ...web import Json, Refusal, Response
-from .container_model import VERIFICATION_ID
+from .arm import Group
+from .container_model import verification_id
 from .function_sites import KIND, FunctionSite
 
 CERTIFICATES = "Microsoft.Web/certificates"
@@ -46,7 +47,7 @@ class SlowResponse(Response):
 @dataclass
 class Certificate:
     id: str
-    scope: str  # a webspace, or on Flex Consumption the site's id
+    scope: str  # a subscription and a webspace, or on Flex Consumption the site's id
     leaf: trustme.LeafCert
     more: Json = field(default_factory=dict)  # canonicalName, or the link to Key Vault
     tags: Json | None = None
@@ -80,7 +81,7 @@ class Certificate:
             "expirationDate": self._parsed.not_valid_after_utc.isoformat(),
             "thumbprint": self.thumbprint,
             "keyVaultSecretStatus": "Initialized",
-            "webSpace": None if self.on_site else self.scope,
+            "webSpace": None if self.on_site else self.scope.partition(":")[2],
             **self.more,
         }
         kind = f"{KIND}/certificates" if self.on_site else CERTIFICATES
@@ -109,13 +110,17 @@ class Hosting:
     cors: Json | None = None
 
     @property
+    def plan_group(self) -> Group:
+        return Group.of(self.plan_id) if self.plan_id else self.site.group
+
+    @property
     def webspace(self) -> str:
-        return f"{self.plan_id.split('/')[4] if self.plan_id else self.site.group}-EastUSwebspace"
+        return f"{self.plan_group}-EastUSwebspace"
 
     @property
     def scope(self) -> str:
         """Where its certificates live."""
-        return self.site.id.lower() if self.sku == "FlexConsumption" else self.webspace
+        return self.site.id.lower() if self.sku == "FlexConsumption" else webspace_scope(self.plan_group)
 
     @property
     def title(self) -> str:
@@ -136,7 +141,7 @@ class Hosting:
             "serverFarmId": self.plan_id,
             "webSpace": self.webspace,
             "hostingEnvironmentProfile": None,
-            "customDomainVerificationId": VERIFICATION_ID,
+            "customDomainVerificationId": verification_id(self.site.group),
             "inboundIpAddress": self.address,
             "possibleInboundIpAddresses": self.address,
         }
@@ -151,6 +156,11 @@ class Hosting:
             "location": LOCATION,
             "properties": {"siteName": self.title, "domainId": None, "hostNameType": "Verified", **bound},
         }
+
+
+def webspace_scope(group: Group) -> str:
+    """The apps whose plans are in one resource group share their certificates."""
+    return f"{group.subscription}:{group}-EastUSwebspace"
 
 
 def as_stored(name: str) -> str:

@@ -5,26 +5,30 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 from ...quota import Bucket
 from ...service import Service, Spec
-from ...web import Json, Refusal, Request, Response, route
+from ...web import Json, Refusal, Request, Response, Route, route
 from .entra import CLIENT, SUBSCRIPTION, TENANT, Entra
 
 if TYPE_CHECKING:
     from ...world import World
 
-# For routes. `admit` has checked the subscription, so handlers are not given it.
+# For routes. A handler gets `group` as a Group, which has the subscription too.
 SUB = "/subscriptions/[^/]+"
 GROUP = SUB + "/resourceGroups/{group}"
 
 PAGE_SIZE = 100
+_QUOTAS = {"reads": (250, 25), "writes": (200, 10), "deletes": (200, 10)}  # at once, and refilled each second
 # Real operation URLs carry about 3 KB of signature, which a client must send back unchanged.
 SIGNATURE = {"t": "638644838789", "c": "MIIH" + "c" * 2400, "s": "s" * 342, "h": "h" * 43}
 
+_SCOPE = re.compile(r"/subscriptions/([^/]+)(?:/resourceGroups/([^/]+))?", re.IGNORECASE)
 _AUDIENCES = {
     "management.azure.com": "https://management.core.windows.net",
     "management.usgovcloudapi.net": "https://management.core.usgovcloudapi.net",
@@ -48,11 +52,48 @@ def throttled(seconds: float) -> Refusal:
     return arm_error(429, "SubscriptionRequestsThrottled", message, {"Retry-After": str(wait)})
 
 
-def resource_id(group: str, kind: str, name: str) -> str:
-    return f"/subscriptions/{SUBSCRIPTION}/resourceGroups/{group}/providers/{kind}/{name}"
+@dataclass(frozen=True)
+class Group:
+    """A resource group. It prints as its name."""
+
+    subscription: str
+    name: str
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def of(cls, resource: str) -> Group:
+        """The one in a resource's id."""
+        return cls(subscription_of(resource), resource.split("/")[4])
+
+    @property
+    def id(self) -> str:
+        return f"/subscriptions/{self.subscription}/resourceGroups/{self.name}"
 
 
-def not_found(group: str, kind: str, name: str) -> Refusal:
+class InGroup(Spec, kw_only=True):
+    """The base of a scenario's Azure resources."""
+
+    resource_group: str
+    subscription: str = SUBSCRIPTION  # its id. A subscription exists while it holds a resource
+
+    @property
+    def group(self) -> Group:
+        return Group(self.subscription.lower(), self.resource_group)
+
+
+def subscription_of(path: str) -> str:
+    """The id in a request's path or a resource's id, or empty."""
+    found = re.match(r"/subscriptions/([^/]+)", path, re.IGNORECASE)
+    return found[1].lower() if found else ""
+
+
+def resource_id(group: Group, kind: str, name: str) -> str:
+    return f"{group.id}/providers/{kind}/{name}"
+
+
+def not_found(group: Group, kind: str, name: str) -> Refusal:
     message = (
         f"The Resource '{kind}/{name}' under resource group '{group}' was not found. "
         "For more details please go to https://aka.ms/ARMResourceNotFoundFix"
@@ -70,6 +111,13 @@ def page(request: Request, items: Sequence[Json]) -> Response:
         query = urlencode({**request.query, "$skipToken": start + PAGE_SIZE})
         body["nextLink"] = f"https://{request.host}{request.path}?{query}"
     return Response(200, body)
+
+
+def page_in_scope(request: Request, resources: Iterable[Json]) -> Response:
+    """A page of those that are in the subscription, or the resource group, that the request names."""
+    scope = _SCOPE.match(unquote(request.path))
+    prefix = f"{scope[0]}/".lower() if scope else ""
+    return page(request, [resource for resource in resources if resource["id"].lower().startswith(prefix)])
 
 
 def signed_url(request: Request, path: str, **query: str) -> str:
@@ -96,9 +144,19 @@ class ArmService(Service):
     def finish(self, request: Request, response: Response) -> None:
         self.world.service(Arm).stamp(request, response)
 
+    def handlers(self) -> Iterator[tuple[Route, Callable[..., Response]]]:
+        for found, handler in super().handlers():
+            yield found, partial(_with_group, handler)
+
     def resources(self) -> Iterable[Json]:
         """Its top-level resources, each with id, name, type and location."""
         return ()
+
+
+def _with_group(handler: Callable[..., Response], request: Request, **arguments: Any) -> Response:
+    if "group" in arguments:
+        arguments["group"] = Group(subscription_of(request.path), arguments["group"])
+    return handler(request, **arguments)
 
 
 class Policy(Spec):
@@ -132,11 +190,7 @@ class Arm(ArmService):
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
-        self._buckets = {
-            "reads": Bucket(world, 250, 25),
-            "writes": Bucket(world, 200, 10),
-            "deletes": Bucket(world, 200, 10),
-        }
+        self._buckets: dict[tuple[str, str], Bucket] = {}  # by subscription and kind of request
         self._policies: list[Policy] = []
         self._locks: list[Lock] = []
 
@@ -154,8 +208,8 @@ class Arm(ArmService):
             raise arm_error(401, *_TOKEN_ERRORS[status], {"WWW-Authenticate": challenge})
         if not request.query.get("api-version"):
             raise arm_error(400, "MissingApiVersionParameter", "The api-version query parameter is required.")
-        scope = re.match(r"/subscriptions/([^/]+)(?:/resourceGroups/([^/]+))?", request.path, re.IGNORECASE)
-        if scope and scope[1] != SUBSCRIPTION:
+        scope = _SCOPE.match(request.path)
+        if scope and scope[1] != SUBSCRIPTION and scope[1].lower() not in self._subscriptions():
             raise arm_error(404, "SubscriptionNotFound", f"The subscription '{scope[1]}' could not be found.")
         switches = self.world.switches
         if (switches["azure_reader"] and request.method != "GET") or (
@@ -165,9 +219,9 @@ class Arm(ArmService):
                 f"The client '{CLIENT}' does not have authorization to perform action over scope '{request.path}'."
             )
             raise arm_error(403, "AuthorizationFailed", message)
-        if seconds := self._buckets[_quota(request)].take():
+        if seconds := self._bucket(request).take():
             raise throttled(seconds)
-        if scope and scope[2] and scope[2].lower() not in self._groups():
+        if scope and scope[2] and scope[0].lower() not in self._groups():
             raise arm_error(404, "ResourceGroupNotFound", f"Resource group '{scope[2]}' could not be found.")
         self._check_locks(request)
         self._check_policies(request)
@@ -193,27 +247,37 @@ class Arm(ArmService):
                 raise arm_error(403, "RequestDisallowedByPolicy", message, target=name)
 
     def stamp(self, request: Request, response: Response) -> None:
-        quota = _quota(request)
-        response.headers[f"x-ms-ratelimit-remaining-subscription-{quota}"] = str(int(self._buckets[quota].left))
+        header = f"x-ms-ratelimit-remaining-subscription-{_quota(request)}"
+        response.headers[header] = str(int(self._bucket(request).left))
+
+    def _bucket(self, request: Request) -> Bucket:
+        key = subscription_of(request.path), _quota(request)
+        if key not in self._buckets:
+            self._buckets[key] = Bucket(self.world, *_QUOTAS[_quota(request)])
+        return self._buckets[key]
 
     def _all(self) -> list[Json]:
         return [resource for service in self.world.services(ArmService) for resource in service.resources()]
 
     def _groups(self) -> set[str]:
-        return {resource["id"].split("/")[4].lower() for resource in self._all()}
+        return {Group.of(resource["id"]).id.lower() for resource in self._all()}
+
+    def _subscriptions(self) -> list[str]:
+        return list(dict.fromkeys([SUBSCRIPTION, *(subscription_of(resource["id"]) for resource in self._all())]))
 
     @route("GET", "/subscriptions")
     def subscriptions(self, request: Request) -> Response:
-        names = {"id": f"/subscriptions/{SUBSCRIPTION}", "subscriptionId": SUBSCRIPTION, "tenantId": TENANT}
-        return page(request, [{**names, "displayName": "Sandbox", "state": "Enabled"}])
+        common = {"tenantId": TENANT, "displayName": "Sandbox", "state": "Enabled"}
+        found = ({"id": f"/subscriptions/{each}", "subscriptionId": each, **common} for each in self._subscriptions())
+        return page(request, list(found))
 
     @route("GET", SUB + "/providers/{namespace}")
     def provider(self, request: Request, namespace: str) -> Response:
         return Response(200, {"namespace": namespace, "registrationState": "Registered", "resourceTypes": []})
 
     @route("GET", GROUP)
-    def resource_group(self, request: Request, group: str) -> Response:
-        body = {"id": f"/subscriptions/{SUBSCRIPTION}/resourceGroups/{group}", "name": group, "location": "eastus"}
+    def resource_group(self, request: Request, group: Group) -> Response:
+        body = {"id": group.id, "name": group.name, "location": "eastus"}
         return Response(200, {**body, "properties": {"provisioningState": "Succeeded"}})
 
     @route("GET", SUB + "/resources")
@@ -221,7 +285,9 @@ class Arm(ArmService):
         tests = re.findall(r"(resourceType|name) eq '((?:[^']|'')*)'", request.query.get("$filter", ""))
         wanted = {"type" if key == "resourceType" else key: value.replace("''", "'").lower() for key, value in tests}
         found = [item for item in self._all() if all(item[key].lower() == value for key, value in wanted.items())]
-        return page(request, [{key: item[key] for key in ("id", "name", "type", "location")} for item in found])
+        return page_in_scope(
+            request, ({key: item[key] for key in ("id", "name", "type", "location")} for item in found)
+        )
 
 
 def _quota(request: Request) -> str:

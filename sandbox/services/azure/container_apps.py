@@ -15,12 +15,23 @@ from ...service import ScenarioError, Site
 from ...web import Json, Refusal, Request, Response, merge_patch, route
 from ..internet import PublicDns, Servers
 from . import cors
-from .arm import GROUP, SUB, ArmService, arm_error, check_signature, not_found, page, resource_id, signed_url
+from .arm import (
+    GROUP,
+    SUB,
+    ArmService,
+    Group,
+    arm_error,
+    check_signature,
+    not_found,
+    page,
+    page_in_scope,
+    resource_id,
+    signed_url,
+)
 from .container_issuance import plant
 from .container_model import (
     APPS,
     ENVIRONMENTS,
-    VERIFICATION_ID,
     App,
     AppSpec,
     ContainerAppsSpec,
@@ -29,8 +40,8 @@ from .container_model import (
     EnvironmentSpec,
     Route,
     default_ingress,
+    verification_id,
 )
-from .entra import SUBSCRIPTION
 
 if TYPE_CHECKING:
     from ...world import World
@@ -73,7 +84,7 @@ class ContainerApps(ArmService):
             self._add_app(app)
 
     def _add_environment(self, spec: EnvironmentSpec) -> Environment:
-        key = resource_id(spec.resource_group, ENVIRONMENTS, spec.name).lower()
+        key = resource_id(spec.group, ENVIRONMENTS, spec.name).lower()
         if key not in self.environments:
             tag = hashlib.sha256(key.encode()).hexdigest()[:8]
             spec.default_domain = spec.default_domain or f"calmsea-{tag}.eastus.azurecontainerapps.io"
@@ -91,7 +102,8 @@ class ContainerApps(ArmService):
 
     def _add_app(self, spec: AppSpec) -> None:
         """An app that is loaded again is replaced, as a full deployment would replace it."""
-        environment = next((each for each in self.environments.values() if each.spec.name == spec.environment), None)
+        local = (each for each in self.environments.values() if each.spec.group.subscription == spec.group.subscription)
+        environment = next((each for each in local if each.spec.name == spec.environment), None)
         if environment is None:
             raise ScenarioError(f"the app {spec.name} is in the environment {spec.environment}, which is not described")
         domains = _entries(environment, spec.domains)
@@ -114,7 +126,7 @@ class ContainerApps(ArmService):
                 "revision": app.revision,
                 "fqdn": app.fqdn,
                 "tags": app.tags,
-                "verification_id": VERIFICATION_ID,
+                "verification_id": verification_id(app.group),
                 **app.properties,
             }
             for app in self.apps.values()
@@ -141,7 +153,7 @@ class ContainerApps(ArmService):
                         return Site(leaf, lambda request: _respond(app, request))  # noqa: B023
         return None
 
-    def environment_at(self, group: str, name: str) -> Environment:
+    def environment_at(self, group: Group, name: str) -> Environment:
         if not (environment := self.environments.get(resource_id(group, ENVIRONMENTS, name).lower())):
             message = f"Failed to perform the operation, because the parent resource '{name}' could not be found."
             raise arm_error(404, "ParentResourceNotFound", message)
@@ -153,38 +165,37 @@ class ContainerApps(ArmService):
         return self.world.now() - since >= self.world.seconds("azure_dns_cache")
 
     @route("GET", GROUP + f"/providers/{ENVIRONMENTS}/{{name}}")
-    def get_environment(self, request: Request, group: str, name: str) -> Response:
+    def get_environment(self, request: Request, group: Group, name: str) -> Response:
         if not (environment := self.environments.get(resource_id(group, ENVIRONMENTS, name).lower())):
             raise not_found(group, ENVIRONMENTS, name)
         return Response(200, environment.wire())
 
     @route("GET", f"{SUB}/providers/{ENVIRONMENTS}")
     @route("GET", f"{GROUP}/providers/{ENVIRONMENTS}")
-    def list_environments(self, request: Request, group: str = "") -> Response:
-        found = (each for each in self.environments.values() if group.lower() in ("", each.spec.resource_group.lower()))
-        return page(request, [environment.wire() for environment in found])
+    def list_environments(self, request: Request, group: Group | None = None) -> Response:
+        return page_in_scope(request, (environment.wire() for environment in self.environments.values()))
 
     @route("GET", GROUP + f"/providers/{ENVIRONMENTS}/{{name}}/httpRouteConfigs")
-    def list_routes(self, request: Request, group: str, name: str) -> Response:
+    def list_routes(self, request: Request, group: Group, name: str) -> Response:
         return page(request, [each.wire() for each in self.environment_at(group, name).routes.values()])
 
     @route("GET", f"{SUB}/providers/{APPS}")
     @route("GET", f"{GROUP}/providers/{APPS}")
-    def list_apps(self, request: Request, group: str = "") -> Response:
-        return page(request, [app.wire() for app in self.apps.values() if group.lower() in ("", app.group.lower())])
+    def list_apps(self, request: Request, group: Group | None = None) -> Response:
+        return page_in_scope(request, (app.wire() for app in self.apps.values()))
 
     @route("GET", _APP)
-    def get_app(self, request: Request, group: str, name: str) -> Response:
+    def get_app(self, request: Request, group: Group, name: str) -> Response:
         app = self._app(group, name)
         return Response(200, app.stale or app.wire())
 
     @route("POST", _APP + "/listSecrets", reads=True)
-    def list_secrets(self, request: Request, group: str, name: str) -> Response:
+    def list_secrets(self, request: Request, group: Group, name: str) -> Response:
         return Response(200, {"value": self._app(group, name).properties["configuration"].get("secrets") or []})
 
     @route("PATCH", _APP)
     @route("PUT", _APP)
-    def update_app(self, request: Request, group: str, name: str) -> Response:
+    def update_app(self, request: Request, group: Group, name: str) -> Response:
         app = self._app(group, name)
         if app.operation:
             message = (
@@ -207,7 +218,7 @@ class ContainerApps(ArmService):
         tags = _tags_after(app, request)
         operation = self._begin(app, merged)
         app.tags = tags
-        path = f"/subscriptions/{SUBSCRIPTION}{_OPERATIONS}"
+        path = f"/subscriptions/{group.subscription}{_OPERATIONS}"
         headers = {
             "Azure-AsyncOperation": signed_url(request, f"{path}Statuses/{operation}", azureAsyncOperation="true")
         }
@@ -225,7 +236,7 @@ class ContainerApps(ArmService):
         return Response(200, {"id": request.path, "name": operation, **status})
 
     @route("POST", _APP + "/listCustomHostNameAnalysis", reads=True)
-    def analyse(self, request: Request, group: str, name: str) -> Response:
+    def analyse(self, request: Request, group: Group, name: str) -> Response:
         app, host = self._app(group, name), request.query.get("customHostname", "").lower()
         dns, holder = self.world.service(PublicDns), app.environment.holder(host)
         body: Json = {
@@ -245,7 +256,7 @@ class ContainerApps(ArmService):
             body |= {"customDomainVerificationTest": "Failed", "customDomainVerificationFailureInfo": failure}
         return Response(200, body)
 
-    def _app(self, group: str, name: str) -> App:
+    def _app(self, group: Group, name: str) -> App:
         if not (app := self.apps.get(resource_id(group, APPS, name).lower())):
             raise not_found(group, APPS, name)
         return app
@@ -272,9 +283,10 @@ class ContainerApps(ArmService):
             return {"code": "InvalidHostName", "message": f"Invalid host name '{host}'."}
         if app.environment.spec.internal:
             return None
-        if VERIFICATION_ID in self.world.service(PublicDns).texts(_asuid(host)) and self.sees(_asuid(host)):
+        wanted = verification_id(app.group)
+        if wanted in self.world.service(PublicDns).texts(_asuid(host)) and self.sees(_asuid(host)):
             return None
-        message = f"A TXT record pointing from {_asuid(host)} to {VERIFICATION_ID} was not found."
+        message = f"A TXT record pointing from {_asuid(host)} to {wanted} was not found."
         return {"code": "InvalidCustomHostNameValidation", "message": message}
 
     def _check_domain(self, app: App, entry: Json) -> None:

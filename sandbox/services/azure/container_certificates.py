@@ -6,11 +6,20 @@ import uuid
 
 from ...web import Request, Response, route
 from ..internet import PublicDns
-from .arm import GROUP, SUB, ArmService, arm_error, check_signature, not_found, page, signed_url
+from .arm import (
+    GROUP,
+    SUB,
+    ArmService,
+    Group,
+    arm_error,
+    check_signature,
+    not_found,
+    page,
+    signed_url,
+)
 from .container_apps import ContainerApps
 from .container_issuance import create, start_validation
 from .container_model import ENVIRONMENTS, Environment
-from .entra import SUBSCRIPTION
 
 ENVIRONMENT = GROUP + f"/providers/{ENVIRONMENTS}/{{environment}}"
 _ONE = ENVIRONMENT + "/(?P<kind>managedCertificates|certificates)/{name}"
@@ -31,21 +40,21 @@ class ManagedCertificates(ArmService):
     }
 
     @route("GET", ENVIRONMENT + "/(?P<kind>managedCertificates|certificates)")
-    def list_certificates(self, request: Request, group: str, environment: str, kind: str) -> Response:
+    def list_certificates(self, request: Request, group: Group, environment: str, kind: str) -> Response:
         home = self._environment(group, environment)
         listed = [*home.certificates.values(), *home.lingering]
         managed, prefixed = kind.lower() != "certificates", self.world.switches["certificate_subject_has_cn"]
         return page(request, [each.wire(prefixed) for each in listed if each.managed == managed])
 
     @route("GET", _ONE)
-    def get(self, request: Request, group: str, environment: str, kind: str, name: str) -> Response:
+    def get(self, request: Request, group: Group, environment: str, kind: str, name: str) -> Response:
         home = self._environment(group, environment)
         if not (certificate := home.certificates.get(f"{home.id}/{kind}/{name}".lower())):
             raise not_found(group, f"{ENVIRONMENTS}/{environment}/{kind}", name)
         return Response(200, certificate.wire())
 
     @route("DELETE", _ONE)
-    def delete(self, request: Request, group: str, environment: str, kind: str, name: str) -> Response:
+    def delete(self, request: Request, group: Group, environment: str, kind: str, name: str) -> Response:
         home = self._environment(group, environment)
         key = f"{home.id}/{kind}/{name}".lower()
         if key not in home.certificates:
@@ -60,7 +69,7 @@ class ManagedCertificates(ArmService):
         return Response(200)
 
     @route("PUT", ENVIRONMENT + "/managedCertificates/{name}")
-    def put(self, request: Request, group: str, environment: str, name: str) -> Response:
+    def put(self, request: Request, group: Group, environment: str, name: str) -> Response:
         home, body = self._environment(group, environment), request.json() or {}
         properties = body.get("properties") or {}
         subject = str(properties.get("subjectName")).lower()
@@ -75,7 +84,7 @@ class ManagedCertificates(ArmService):
         certificate = create(home, name, subject, str(method))
         certificate.tags = body.get("tags")
         start_validation(self.world, home, certificate, self.world.service(ContainerApps).issuance)
-        path = f"/subscriptions/{SUBSCRIPTION}{_OPERATIONS}/{uuid.uuid5(uuid.NAMESPACE_URL, certificate.id)}"
+        path = f"/subscriptions/{group.subscription}{_OPERATIONS}/{uuid.uuid5(uuid.NAMESPACE_URL, certificate.id)}"
         operation = signed_url(request, path, azureAsyncOperation="true")
         headers = {"Azure-AsyncOperation": operation, "x-ms-async-operation-timeout": "PT15M"}
         return Response(201, certificate.wire(), headers)
@@ -89,7 +98,7 @@ class ManagedCertificates(ArmService):
                     return Response(200, {"status": certificate.state.replace("Pending", "InProgress")})
         raise arm_error(404, "OperationNotFound", f"The operation '{operation}' was not found.")
 
-    def _environment(self, group: str, name: str) -> Environment:
+    def _environment(self, group: Group, name: str) -> Environment:
         return self.world.service(ContainerApps).environment_at(group, name)
 
     def _admit(self, home: Environment, subject: str, method: object) -> None:

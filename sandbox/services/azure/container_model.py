@@ -10,12 +10,13 @@ import trustme
 
 from ...service import Spec
 from ...web import Json
-from .arm import resource_id
+from .arm import Group, InGroup, resource_id
+from .entra import SUBSCRIPTION
 
 ENVIRONMENTS = "Microsoft.App/managedEnvironments"
 APPS = "Microsoft.App/containerApps"
 LOCATION = "East US"
-VERIFICATION_ID = hashlib.sha256(b"one id for each subscription").hexdigest().upper()
+_FIRST_SEED = "one id for each subscription"  # stored scenarios have records with the id that this gives
 
 
 class ManagedCertificateSpec(Spec):
@@ -45,9 +46,8 @@ class RouteSpec(Spec):
     domains: list[DomainSpec] = []
 
 
-class EnvironmentSpec(Spec):
+class EnvironmentSpec(InGroup):
     name: str
-    resource_group: str
     static_ip: str = ""
     default_domain: str = ""
     internal: bool = False
@@ -59,10 +59,9 @@ class EnvironmentSpec(Spec):
     routes: list[RouteSpec] = []
 
 
-class AppSpec(Spec):
+class AppSpec(InGroup):
     name: str
-    resource_group: str
-    environment: str
+    environment: str  # the name of one in the same subscription
     domains: list[DomainSpec] = []
     secrets: dict[str, str] = {}
     variables: dict[str, str] = {}
@@ -76,6 +75,15 @@ class ContainerAppsSpec(Spec):
     environments: list[EnvironmentSpec] = []
     apps: list[AppSpec] = []
     issuance: dict[str, float | Literal["fail"]] = {}  # for one subject: its own seconds, or a failure
+
+
+def verification_id(group: Group) -> str:
+    """What proves a name to Container Apps and App Service. Each subscription has its own."""
+    seed = _FIRST_SEED if group.subscription == SUBSCRIPTION else group.subscription
+    return hashlib.sha256(seed.encode()).hexdigest().upper()
+
+
+VERIFICATION_ID = verification_id(Group(SUBSCRIPTION, ""))
 
 
 @dataclass
@@ -118,7 +126,7 @@ class Environment:
 
     @property
     def id(self) -> str:
-        return resource_id(self.spec.resource_group, ENVIRONMENTS, self.spec.name)
+        return resource_id(self.spec.group, ENVIRONMENTS, self.spec.name)
 
     def holder(self, name: str) -> App | Route | None:
         return next((app for app in self.holders if name in app.domains), None)
@@ -144,7 +152,7 @@ class Environment:
                 "publicNetworkAccess": "Disabled" if spec.internal else "Enabled",
                 "vnetConfiguration": {"internal": True} if spec.internal else None,
                 "customDomainConfiguration": {
-                    "customDomainVerificationId": VERIFICATION_ID,
+                    "customDomainVerificationId": verification_id(self.spec.group),
                     "dnsSuffix": spec.dns_suffix,
                 },
             },
@@ -170,8 +178,8 @@ class App:
     """`properties` is what was last accepted; `serving` is the ingress that the last finished update put in force."""
 
     def __init__(self, spec: AppSpec, environment: Environment, ingress: Json | None) -> None:
-        self.name, self.group, self.environment = spec.name, spec.resource_group, environment
-        self.id = resource_id(spec.resource_group, "Microsoft.App/containerapps", spec.name)
+        self.name, self.group, self.environment = spec.name, spec.group, environment
+        self.id = resource_id(spec.group, "Microsoft.App/containerapps", spec.name)
         self.state: str = spec.state
         self.stopped = spec.stopped
         self.tags = dict(spec.tags)
@@ -227,7 +235,7 @@ class App:
                 "latestRevisionName": revision,
                 "latestReadyRevisionName": revision,
                 "latestRevisionFqdn": f"{revision}.{self.environment.spec.default_domain}",
-                "customDomainVerificationId": VERIFICATION_ID,
+                "customDomainVerificationId": verification_id(self.group),
                 **self.properties,
                 "configuration": {
                     **configuration,

@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.serialization import pkcs12
 
 from ...web import Json, Request, Response, route
-from .arm import ArmService, arm_error
+from .arm import ArmService, Group, arm_error
 from .container_apps import ContainerApps
 from .container_certificates import ENVIRONMENT
 from .container_issuance import store
@@ -26,7 +26,7 @@ class UploadedCertificates(ArmService):
     switches = {"container_link_not_refetched": "A certificate that is PUT again with the same link keeps its version"}
 
     @route("PUT", ENVIRONMENT + "/certificates/{name}")
-    def put(self, request: Request, group: str, environment: str, name: str) -> Response:
+    def put(self, request: Request, group: Group, environment: str, name: str) -> Response:
         home, body = self.world.service(ContainerApps).environment_at(group, environment), request.json() or {}
         if not body.get("location"):
             raise arm_error(400, "LocationRequired", "The location property is required for this definition.")
@@ -39,7 +39,7 @@ class UploadedCertificates(ArmService):
         return Response(200, certificate.wire())
 
     @route("POST", ENVIRONMENT + "/checkNameAvailability", reads=True)
-    def check_name(self, request: Request, group: str, environment: str) -> Response:
+    def check_name(self, request: Request, group: Group, environment: str) -> Response:
         home = self.world.service(ContainerApps).environment_at(group, environment)
         taken = f"{home.id}/certificates/{(request.json() or {}).get('name')}".lower() in home.certificates
         return Response(

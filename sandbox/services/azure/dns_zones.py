@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 import dns.exception
 
 from ...quota import PerMinute
-from ...service import Spec
 from ...web import Json, Refusal, Request, Response, route
 from ..internet import PublicDns, ZoneSet, fold, parse_zone, rdata
-from .arm import GROUP, SUB, ArmService, arm_error, page, resource_id, throttled
+from .arm import GROUP, SUB, ArmService, Group, InGroup, arm_error, page, page_in_scope, resource_id, throttled
 
 if TYPE_CHECKING:
     from ...world import World
@@ -35,9 +34,8 @@ _PER_MINUTE = {"create": 200, "update": 200, "delete": 200, "get": 2000, "list":
 _NAME_SERVERS = [f"ns{index}-01.azure-dns.{tld}." for index, tld in enumerate(("com", "net", "org", "info"), 1)]
 
 
-class ZoneSpec(Spec):
+class ZoneSpec(InGroup):
     name: str
-    resource_group: str
     records: list[str] = []
     delegated: bool = True  # false: Azure holds the zone, but public DNS does not lead to it
 
@@ -102,7 +100,7 @@ class AzureDns(ArmService):
     def load(self, spec: list[ZoneSpec]) -> None:
         for given in spec:
             given.name = fold(given.name)
-            zone_id = resource_id(given.resource_group, _KIND, given.name)
+            zone_id = resource_id(given.group, _KIND, given.name)
             quotas = {name: PerMinute(self.world, size) for name, size in _PER_MINUTE.items()}
             zone = self._zones.setdefault(zone_id.lower(), _Zone(given, zone_id, quotas))
             self._store(zone, "SOA", "@", {"TTL": 3600, "SOARecord": {"host": _NAME_SERVERS[0], "minimumTTL": 300}})
@@ -126,22 +124,21 @@ class AzureDns(ArmService):
 
     @route("GET", f"{SUB}/providers/{_KIND}")
     @route("GET", f"{GROUP}/providers/{_KIND}")
-    def list_zones(self, request: Request, group: str = "") -> Response:
-        zones = [zone for zone in self._zones.values() if group.lower() in ("", zone.spec.resource_group.lower())]
-        return page(request, [zone.wire() for zone in zones])
+    def list_zones(self, request: Request, group: Group | None = None) -> Response:
+        return page_in_scope(request, (zone.wire() for zone in self._zones.values()))
 
     @route("GET", _ZONE)
-    def get_zone(self, request: Request, group: str, zone: str) -> Response:
+    def get_zone(self, request: Request, group: Group, zone: str) -> Response:
         return Response(200, self._zone(group, zone).wire())
 
     @route("GET", _ZONE + "/(?:recordsets|all)")
-    def list_sets(self, request: Request, group: str, zone: str) -> Response:
+    def list_sets(self, request: Request, group: Group, zone: str) -> Response:
         home = self._zone(group, zone)
         home.spend("list")
         return page(request, list(home.sets.values()))
 
     @route("GET", _SET)
-    def get_set(self, request: Request, group: str, zone: str, kind: str, name: str) -> Response:
+    def get_set(self, request: Request, group: Group, zone: str, kind: str, name: str) -> Response:
         home = self._zone(group, zone)
         home.spend("get")
         if not (found := home.sets.get((name.lower(), kind.upper()))):
@@ -149,7 +146,7 @@ class AzureDns(ArmService):
         return Response(200, found, {"ETag": found["etag"]})
 
     @route("PUT", _SET)
-    def put_set(self, request: Request, group: str, zone: str, kind: str, name: str) -> Response:
+    def put_set(self, request: Request, group: Group, zone: str, kind: str, name: str) -> Response:
         home, kind, name = self._zone(group, zone), kind.upper(), name.lower()
         old = home.sets.get((name, kind))
         home.spend("update" if old else "create")
@@ -173,7 +170,7 @@ class AzureDns(ArmService):
         return Response(200 if old else 201, stored, {"ETag": stored["etag"]})
 
     @route("DELETE", _SET)
-    def delete_set(self, request: Request, group: str, zone: str, kind: str, name: str) -> Response:
+    def delete_set(self, request: Request, group: Group, zone: str, kind: str, name: str) -> Response:
         home, kind, name = self._zone(group, zone), kind.upper(), name.lower()
         home.spend("delete")
         if (name, kind) not in home.sets:
@@ -183,7 +180,7 @@ class AzureDns(ArmService):
         self.world.later("dns_propagation", lambda: self._publish(home, kind, name, []))
         return Response(200)
 
-    def _zone(self, group: str, name: str) -> _Zone:
+    def _zone(self, group: Group, name: str) -> _Zone:
         if not (zone := self._zones.get(resource_id(group, _KIND, name).lower())):
             raise arm_error(404, "ParentResourceNotFound", f"The parent resource '{name}' could not be found.")
         return zone

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import trustme
 
 from ...service import Site, Spec
 from ...web import Json, Refusal, Request, Response, route
 from ..internet import PublicDns
-from .arm import GROUP, SUB, ArmService, arm_error, not_found, page, resource_id
+from .arm import GROUP, SUB, ArmService, Group, arm_error, not_found, page, page_in_scope, resource_id
+from .entra import SUBSCRIPTION
 from .function_sites import KIND, SYSTEM, FunctionSite, SitePart, resolve
 from .identities import KIND as IDENTITY_KIND
 from .identities import Identities
@@ -46,6 +47,7 @@ class SlotSpec(Spec):
 class AppSpec(SlotSpec, kw_only=True):
     name: str
     resource_group: str
+    subscription: str = SUBSCRIPTION  # its id. A subscription exists while it holds a resource
     plan: Literal["consumption", "flex", "container_apps"] = "consumption"
     sticky: list[str] = []
     slots: dict[str, SlotSpec] = {}
@@ -87,10 +89,11 @@ class FunctionApps(ArmService):
         """Loading an app again merges its settings and fetches its references anew."""
         self._certificate = self._certificate or self.world.issue("*.azurewebsites.net")
         for app in spec:
+            group = Group(app.subscription.lower(), app.resource_group)
             for slot, given in {"": app, **app.slots}.items():
-                new = FunctionSite(self.world, app.resource_group, app.name, slot, app.plan)
+                new = FunctionSite(self.world, group, app.name, slot, app.plan)
                 self._load_site(self._sites.setdefault(new.id.lower(), new), given)
-            key = resource_id(app.resource_group, KIND, app.name).lower()
+            key = resource_id(group, KIND, app.name).lower()
             lists = self._sticky.setdefault(key, dict.fromkeys(_STICKY_LISTS))
             lists["appSettingNames"] = [*(lists["appSettingNames"] or ()), *app.sticky] or None
 
@@ -136,7 +139,7 @@ class FunctionApps(ArmService):
 
     def state(self) -> Json:
         return {
-            "/".join(filter(None, (site.group, site.app, site.slot))): {
+            "/".join(filter(None, (site.group.name, site.app, site.slot))): {
                 "settings": site.settings,
                 "connection_strings": _connections(site),
                 "connection_references": {name: result.status for name, (_value, result) in site.connections.items()},
@@ -154,14 +157,14 @@ class FunctionApps(ArmService):
     def _sticky_of(self, site: FunctionSite) -> Json:
         return self._sticky[resource_id(site.group, KIND, site.app).lower()]
 
-    def _find(self, group: str, name: str, slot: str = "") -> FunctionSite:
+    def _find(self, group: Group, name: str, slot: str = "") -> FunctionSite:
         path = name + (f"/slots/{slot}" if slot else "")
         site = self._sites.get(resource_id(group, KIND, path).lower())
         if site is None:
             raise not_found(group, KIND, path)
         return site
 
-    def _with_slots(self, group: str, name: str) -> FunctionSite:
+    def _with_slots(self, group: Group, name: str) -> FunctionSite:
         site = self._find(group, name)
         if site.plan != "consumption" and self.world.switches["slotless_app_refuses_slots"]:
             raise arm_error(400, "SandboxNoSlots", "An app on this plan has no slots.")
@@ -186,21 +189,21 @@ class FunctionApps(ArmService):
 
     @route("GET", f"{SUB}/providers/{KIND}")
     @route("GET", f"{GROUP}/providers/{KIND}")
-    def list_apps(self, request: Request, group: str = "") -> Response:
-        apps = [site for site in self._sites.values() if not site.slot and group.lower() in ("", site.group.lower())]
-        return page(request, [site.wire() for site in apps])
+    def list_apps(self, request: Request, group: Group | None = None) -> Response:
+        apps = [site for site in self._sites.values() if not site.slot]
+        return page_in_scope(request, [site.wire() for site in apps])
 
     @route("GET", _APP + "/slots")
-    def list_slots(self, request: Request, group: str, name: str) -> Response:
+    def list_slots(self, request: Request, group: Group, name: str) -> Response:
         prefix = f"{self._with_slots(group, name).id}/slots/".lower()
         return page(request, [site.wire() for key, site in self._sites.items() if key.startswith(prefix)])
 
     @route("GET", _SITE)
-    def get(self, request: Request, **where: str) -> Response:
+    def get(self, request: Request, **where: Any) -> Response:
         return Response(200, self._find(**where).wire())
 
     @route("PATCH", _SITE)
-    def patch(self, request: Request, **where: str) -> Response:
+    def patch(self, request: Request, **where: Any) -> Response:
         site, body, identities = self._find(**where), request.json() or {}, self.world.service(Identities)
         block, properties = body.get("identity") or {}, body.get("properties") or {}
         if any(part.patch(site, properties) for part in self.world.services(SitePart)):
@@ -223,7 +226,7 @@ class FunctionApps(ArmService):
         return self._write(request, site, apply, later) or Response(200, site.wire())
 
     @route("GET", _SITE + "/config/web")
-    def configuration(self, request: Request, **where: str) -> Response:
+    def configuration(self, request: Request, **where: Any) -> Response:
         site = self._find(**where)
         properties = {"linuxFxVersion": "", "netFrameworkVersion": "v8.0", "use32BitWorkerProcess": False}
         for part in self.world.services(SitePart):
@@ -235,12 +238,12 @@ class FunctionApps(ArmService):
         return page(request, [])
 
     @route("POST", _SITE + "/config/appsettings/list", reads=True)
-    def list_settings(self, request: Request, **where: str) -> Response:
+    def list_settings(self, request: Request, **where: Any) -> Response:
         site = self._find(**where)
         return Response(200, {**_config(site, "appsettings"), "properties": site.settings})
 
     @route("PUT", _SITE + "/config/appsettings")
-    def put_settings(self, request: Request, **where: str) -> Response:
+    def put_settings(self, request: Request, **where: Any) -> Response:
         site, settings = self._find(**where), (request.json() or {}).get("properties") or {}
         self._validate(site, settings)
 
@@ -253,12 +256,12 @@ class FunctionApps(ArmService):
         return Response(200, body, {"ETag": f'"{site.restarts:015X}"'})
 
     @route("POST", _SITE + "/config/connectionstrings/list", reads=True)
-    def list_connections(self, request: Request, **where: str) -> Response:
+    def list_connections(self, request: Request, **where: Any) -> Response:
         site = self._find(**where)
         return Response(200, {**_config(site, "connectionstrings"), "properties": _connections(site)})
 
     @route("PUT", _SITE + "/config/connectionstrings")
-    def put_connections(self, request: Request, **where: str) -> Response:
+    def put_connections(self, request: Request, **where: Any) -> Response:
         site, given = self._find(**where), (request.json() or {}).get("properties") or {}
         if len({name.lower() for name in given}) < len(given):
             raise _error(409, "SandboxDuplicateName", "Two connection strings have the same name.", "")
@@ -315,7 +318,7 @@ class FunctionApps(ArmService):
 
     @route("GET", _APP + "/config/slotConfigNames")
     @route("PUT", _APP + "/config/slotConfigNames")
-    def sticky_names(self, request: Request, group: str, name: str) -> Response:
+    def sticky_names(self, request: Request, group: Group, name: str) -> Response:
         site = self._with_slots(group, name)
         if request.method == "PUT":
             given = (request.json() or {}).get("properties") or {}
@@ -324,7 +327,7 @@ class FunctionApps(ArmService):
         return Response(200, {**envelope, "properties": self._sticky[site.id.lower()]})
 
     @route("GET", _REFERENCES + "/(?P<part>appsettings|connectionstrings)")
-    def references(self, request: Request, part: str, **where: str) -> Response:
+    def references(self, request: Request, part: str, **where: Any) -> Response:
         site, switches = self._find(**where), self.world.switches
         if switches["azure_reader"] and switches["app_status_needs_write"]:
             raise arm_error(403, "AuthorizationFailed", f"The client may not read '{request.path}'.")
@@ -340,7 +343,7 @@ class FunctionApps(ArmService):
         return page(request, items)
 
     @route("POST", _REFERENCES + "/appsettings/refresh")
-    def refresh(self, request: Request, **where: str) -> Response:
+    def refresh(self, request: Request, **where: Any) -> Response:
         site, switches = self._find(**where), self.world.switches
         site.restarts += switches["app_refresh_restarts"]
         site.refetch(keep="AccessToKeyVaultDenied" if switches["app_refresh_skips_denied"] else "")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ...service import Surroundings
 from ...web import Json, Request, Response
-from .arm import ArmService, resource_id
+from .arm import ArmService, Group, resource_id
 from .entra import TENANT
 from .identities import Identities
 from .key_vault import Fetched, KeyVault
@@ -61,7 +61,7 @@ class SitePart(ArmService):
 @dataclass
 class FunctionSite:
     world: Surroundings
-    group: str
+    group: Group
     app: str
     slot: str
     plan: str
@@ -168,7 +168,7 @@ class FunctionSite:
             "properties": {
                 "name": self.app + (f"({self.slot})" if self.slot else ""),
                 "state": "Running",
-                "resourceGroup": self.group,
+                "resourceGroup": self.group.name,
                 "defaultHostName": self.host,
                 "hostNames": [self.host],
                 "reserved": self.plan != "consumption",

@@ -13,8 +13,18 @@ import trustme
 from ...service import ScenarioError, Site
 from ...web import Json, Refusal, Request, Response, route
 from ..internet import PublicDns
-from .arm import GROUP, SUB, ArmService, arm_error, check_signature, not_found, page, resource_id, signed_url
-from .entra import SUBSCRIPTION
+from .arm import (
+    GROUP,
+    SUB,
+    ArmService,
+    Group,
+    arm_error,
+    check_signature,
+    not_found,
+    page_in_scope,
+    resource_id,
+    signed_url,
+)
 from .gateway_document import KIND, at_version, children, follow, host_names, linked, rendered, stored, validate
 from .gateway_scenario import PUBLIC_IP, GatewaySpec, first_body, public_ips
 from .gateway_traffic import choose_rule, respond
@@ -78,7 +88,7 @@ class ApplicationGateways(ArmService):
 
     def load(self, spec: list[GatewaySpec]) -> None:
         for given in spec:
-            gateway_id = resource_id(given.resource_group, KIND, given.name)
+            gateway_id = resource_id(given.group, KIND, given.name)
             gateway = self._gateways.get(gateway_id.lower()) or self._create(gateway_id, given)
             if given.stopped is not None:
                 gateway.stopped = given.stopped
@@ -129,17 +139,16 @@ class ApplicationGateways(ArmService):
 
     @route("GET", f"{SUB}/providers/{KIND}")
     @route("GET", f"{GROUP}/providers/{KIND}")
-    def list_gateways(self, request: Request, group: str = "") -> Response:
-        found = [gateway for key, gateway in self._gateways.items() if group.lower() in ("", key.split("/")[4])]
-        return page(request, [self._wire(gateway, self._version(request)) for gateway in found])
+    def list_gateways(self, request: Request, group: Group | None = None) -> Response:
+        return page_in_scope(request, (self._wire(each, self._version(request)) for each in self._gateways.values()))
 
     @route("GET", _GATEWAY)
-    def get(self, request: Request, group: str, name: str) -> Response:
+    def get(self, request: Request, group: Group, name: str) -> Response:
         gateway = self._find(group, name)
         return Response(200, self._wire(gateway, self._version(request)), {"ETag": gateway.etag})
 
     @route("PUT", _GATEWAY)
-    def put(self, request: Request, group: str, name: str) -> Response:
+    def put(self, request: Request, group: Group, name: str) -> Response:
         gateway, switches, version = self._find(group, name), self.world.switches, self._version(request)
         if request.headers.get("If-Match", "*") not in ("*", gateway.etag) and not switches["gateway_ignores_if_match"]:
             detail = {"code": "PreconditionFailedEtagMismatch", "message": "The etag does not match the resource's."}
@@ -157,7 +166,8 @@ class ApplicationGateways(ArmService):
         self._operations[operation] = {"status": "InProgress"}
         gateway.state, gateway.etag = "Updating", _new_etag()
         self.world.later("gateway_write", lambda: self._finish(gateway, operation))
-        path = f"/subscriptions/{SUBSCRIPTION}/providers/Microsoft.Network/locations/eastus/operations/{operation}"
+        provider = f"/subscriptions/{group.subscription}/providers/Microsoft.Network"
+        path = f"{provider}/locations/eastus/operations/{operation}"
         headers = {"Azure-AsyncOperation": signed_url(request, path), "Azure-AsyncNotification": "Enabled"}
         return Response(200, self._wire(gateway, version, principals=False), headers)
 
@@ -169,7 +179,7 @@ class ApplicationGateways(ArmService):
         return Response(200, self._operations[operation])
 
     @route("GET", f"{GROUP}/providers/{PUBLIC_IP}/{{name}}")
-    def get_address(self, request: Request, group: str, name: str) -> Response:
+    def get_address(self, request: Request, group: Group, name: str) -> Response:
         if not (address := self._addresses.get(resource_id(group, PUBLIC_IP, name).lower())):
             raise not_found(group, PUBLIC_IP, name)
         return Response(200, address)
@@ -270,7 +280,7 @@ class ApplicationGateways(ArmService):
                     return gateway, frontend["id"]
         return None
 
-    def _find(self, group: str, name: str) -> _Gateway:
+    def _find(self, group: Group, name: str) -> _Gateway:
         if not (gateway := self._gateways.get(resource_id(group, KIND, name).lower())):
             raise not_found(group, KIND, name)
         return gateway

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...service import Spec
 from ...web import Json
-from .arm import resource_id
+from .arm import InGroup, resource_id
 from .gateway_document import KIND
 from .identities import KIND as IDENTITY
 
@@ -25,11 +25,10 @@ class CustomerSpec(Spec):
     backend: str = "10.0.1.4"
 
 
-class GatewaySpec(Spec):
+class GatewaySpec(InGroup):
     """A gateway that is named again keeps its configuration, and takes only the last four keys."""
 
     name: str
-    resource_group: str
     address: str = "203.0.113.10"
     ipv6_address: str = ""  # of a second public frontend, `public-v6`
     dns_label: str = ""
@@ -58,12 +57,12 @@ def _public_ip(spec: GatewaySpec, name: str, address: str) -> Json:
     }
     if label := spec.dns_label:
         properties["dnsSettings"] = {"domainNameLabel": label, "fqdn": f"{label}.eastus.cloudapp.azure.com"}
-    names = {"id": resource_id(spec.resource_group, PUBLIC_IP, name), "name": name, "type": PUBLIC_IP}
+    names = {"id": resource_id(spec.group, PUBLIC_IP, name), "name": name, "type": PUBLIC_IP}
     return {**names, "location": "eastus", "sku": {"name": "Standard"}, "properties": properties}
 
 
 def first_body(spec: GatewaySpec) -> Json:
-    gateway_id = resource_id(spec.resource_group, KIND, spec.name)
+    gateway_id = resource_id(spec.group, KIND, spec.name)
     properties: Json = {"sku": {"name": spec.tier, "tier": spec.tier, "family": "Generation_2", "capacity": 2}}
 
     def add(collection: str, name: str, **fields: Any) -> Json:
@@ -71,7 +70,7 @@ def first_body(spec: GatewaySpec) -> Json:
             properties[collection].append({"name": name, "properties": fields})
         return {"id": f"{gateway_id}/{collection}/{name}"}
 
-    network = resource_id(spec.resource_group, "Microsoft.Network/virtualNetworks", f"{spec.name}-network")
+    network = resource_id(spec.group, "Microsoft.Network/virtualNetworks", f"{spec.name}-network")
     add("gatewayIPConfigurations", "subnet", subnet={"id": f"{network}/subnets/gateway"})
     frontend, *_others = [
         add("frontendIPConfigurations", name, privateIPAllocationMethod="Dynamic", publicIPAddress={"id": ip["id"]})
@@ -105,7 +104,7 @@ def first_body(spec: GatewaySpec) -> Json:
         properties[key] = [*properties.get(key, ()), *value] if isinstance(value, list) else value
     body: Json = {"location": "eastus", "tags": spec.tags, "properties": properties}
     if spec.identity:
-        identities: Json = {resource_id(spec.resource_group, IDENTITY, spec.identity): {}}
+        identities: Json = {resource_id(spec.group, IDENTITY, spec.identity): {}}
         body["identity"] = {"type": "UserAssigned", "userAssignedIdentities": identities}
     return body
 

@@ -6,9 +6,8 @@ import uuid
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from ...service import Spec
 from ...web import Json, Request, Response, route
-from .arm import GROUP, ArmService, not_found, resource_id
+from .arm import GROUP, ArmService, Group, InGroup, not_found, resource_id
 from .entra import TENANT
 
 if TYPE_CHECKING:
@@ -17,9 +16,8 @@ if TYPE_CHECKING:
 KIND = "Microsoft.ManagedIdentity/userAssignedIdentities"
 
 
-class IdentitySpec(Spec):
+class IdentitySpec(InGroup):
     name: str
-    resource_group: str
     principal_id: str = ""
 
 
@@ -40,7 +38,7 @@ class Identities(ArmService):
 
     def load(self, spec: list[IdentitySpec]) -> None:
         for given in spec:
-            identity_id = resource_id(given.resource_group, KIND, given.name)
+            identity_id = resource_id(given.group, KIND, given.name)
             self._identities[identity_id.lower()] = {
                 "id": identity_id.replace("/resourceGroups/", "/resourcegroups/"),
                 "name": given.name,
@@ -75,7 +73,7 @@ class Identities(ArmService):
         return {identity["name"]: identity["properties"]["principalId"] for identity in self._identities.values()}
 
     @route("GET", f"{GROUP}/providers/{KIND}/{{name}}")
-    def get(self, request: Request, group: str, name: str) -> Response:
+    def get(self, request: Request, group: Group, name: str) -> Response:
         identity = self._identities.get(resource_id(group, KIND, name).lower())
         if identity is None:
             raise not_found(group, KIND, name)

@@ -14,9 +14,9 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import pkcs12
 
-from ...service import Service, Spec
+from ...service import Service
 from ...web import Json, Request, Response, route
-from .arm import GROUP, SUB, ArmService, arm_error, not_found, page, resource_id
+from .arm import GROUP, SUB, ArmService, Group, InGroup, arm_error, not_found, page_in_scope, resource_id
 from .entra import TENANT
 from .identities import stable_guid
 from .vault_objects import PKCS12, Certificate, Version
@@ -40,9 +40,8 @@ _READING_ROLES = (
 )
 
 
-class VaultSpec(Spec):
+class VaultSpec(InGroup):
     name: str
-    resource_group: str
     rbac: bool = True  # read when the vault is first loaded
     secrets: dict[str, str] = {}
     certificates: dict[str, list[str]] = {}
@@ -182,7 +181,7 @@ class KeyVault(ArmService):
 
     def load(self, spec: list[VaultSpec]) -> None:
         for given in spec:
-            new = Vault(resource_id(given.resource_group, KIND, given.name), given.name, given.rbac)
+            new = Vault(resource_id(given.group, KIND, given.name), given.name, given.rbac)
             vault = self.vaults.setdefault(given.name.lower(), new)
             if given.caller_access is not None:
                 vault.caller_access = given.caller_access
@@ -282,7 +281,7 @@ class KeyVault(ArmService):
         is_pkcs12, is_ec = version.content_type == PKCS12, isinstance(version.key, ec.EllipticCurvePrivateKey)
         return Fetched("Resolved", version.value, version.id, version.certificate, is_pkcs12, is_ec)
 
-    def find(self, group: str, name: str) -> Vault:
+    def find(self, group: Group, name: str) -> Vault:
         vault = self.vaults.get(name.lower())
         if vault is None or vault.id.lower() != resource_id(group, KIND, name).lower():
             raise not_found(group, KIND, name)
@@ -306,14 +305,14 @@ class KeyVault(ArmService):
 
     @route("GET", f"{SUB}/providers/{KIND}")
     def list_vaults(self, request: Request) -> Response:
-        return page(request, list(self.resources()))
+        return page_in_scope(request, self.resources())
 
     @route("GET", VAULT)
-    def get(self, request: Request, group: str, name: str) -> Response:
+    def get(self, request: Request, group: Group, name: str) -> Response:
         return Response(200, self.find(group, name).wire())
 
     @route("PUT", VAULT + "/accessPolicies/(?P<verb>add|remove)")
-    def change_policy(self, request: Request, group: str, name: str, verb: str) -> Response:
+    def change_policy(self, request: Request, group: Group, name: str, verb: str) -> Response:
         vault, switches = self.find(group, name), self.world.switches
         entries = ((request.json() or {}).get("properties") or {}).get("accessPolicies")
         if not entries or any(entry.get("tenantId") != TENANT or not entry.get("objectId") for entry in entries):

@@ -1,9 +1,9 @@
-"""The subscription's list of resource groups. A group exists while it holds a resource."""
+"""A subscription's list of resource groups. A group exists while it holds a resource."""
 
 from __future__ import annotations
 
 from ...web import Request, Response, route
-from .arm import SUB, ArmService, page
+from .arm import SUB, ArmService, Group, page_in_scope
 
 
 class ResourceGroups(ArmService):
@@ -12,6 +12,6 @@ class ResourceGroups(ArmService):
     @route("GET", SUB + "/resourcegroups")
     def list_groups(self, request: Request) -> Response:
         ids = (resource["id"] for service in self.world.services(ArmService) for resource in service.resources())
-        groups = {each.split("/")[4].lower(): each.split("/")[:5] for each in ids}
+        groups = {group.id.lower(): group for group in map(Group.of, ids)}
         common = {"location": "eastus", "properties": {"provisioningState": "Succeeded"}}
-        return page(request, [{"id": "/".join(parts), "name": parts[4], **common} for parts in groups.values()])
+        return page_in_scope(request, ({"id": group.id, "name": group.name, **common} for group in groups.values()))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ...web import Request, Response, route
-from .arm import ArmService, arm_error, page
+from .arm import ArmService, Group, arm_error, page
 from .identities import Identities
 from .key_vault import ASSIGNMENTS, VAULT, KeyVault, Vault
 
@@ -40,7 +40,7 @@ class RoleAssignments(ArmService):
     }
 
     @route("GET", _SCOPE)
-    def list_assignments(self, request: Request, group: str, name: str, secret: str = "") -> Response:
+    def list_assignments(self, request: Request, group: Group, name: str, secret: str = "") -> Response:
         vault = self.world.service(KeyVault).find(group, name)
         scope = (vault.id + (f"/secrets/{secret}" if secret else "")).lower()
         wanted = request.query.get("$filter", "")
@@ -58,7 +58,7 @@ class RoleAssignments(ArmService):
         return page(request, found)
 
     @route("PUT", _SCOPE + "/{guid}")
-    def put(self, request: Request, group: str, name: str, guid: str, secret: str = "") -> Response:
+    def put(self, request: Request, group: Group, name: str, guid: str, secret: str = "") -> Response:
         vaults, switches = self.world.service(KeyVault), self.world.switches
         vault = vaults.find(group, name)
         scope = vault.id + (f"/secrets/{secret}" if secret else "")
@@ -83,7 +83,7 @@ class RoleAssignments(ArmService):
         return Response(201, created)
 
     @route("DELETE", _SCOPE + "/{guid}")
-    def delete(self, request: Request, group: str, name: str, guid: str, secret: str = "") -> Response:
+    def delete(self, request: Request, group: Group, name: str, guid: str, secret: str = "") -> Response:
         vaults = self.world.service(KeyVault)
         vault = vaults.find(group, name)
         removed = vault.assignments.pop(guid.lower(), None)

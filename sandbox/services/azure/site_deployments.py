@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ...web import Json, Request, Response, route
 from .arm import arm_error
@@ -50,25 +50,25 @@ class SiteDeployments(SitePart):
         return self._configurations.get(site.id, {})
 
     @route("PUT", _SITE + "/config/web")
-    def put_configuration(self, request: Request, **where: str) -> Response:
+    def put_configuration(self, request: Request, **where: Any) -> Response:
         site, given = self._site(where), (request.json() or {}).get("properties") or {}
         self.deploy(site, self._properties.get(site.id, {}) | {"siteConfig": given})
         return _part(site, "config/web", self.configuration(site))
 
     @route("POST", _SITE + f"/config/(?P<part>{'|'.join(_UNUSED)})/list", reads=True)
     @route("GET", _SITE + "/config/(?P<part>logs)")
-    def unused(self, request: Request, part: str, **where: str) -> Response:
+    def unused(self, request: Request, part: str, **where: Any) -> Response:
         return _part(self._site(where), f"config/{part}", _UNUSED[part.lower()])
 
     @route("POST", _SITE + "/config/backup/list", reads=True)
-    def backup(self, request: Request, **where: str) -> Response:
+    def backup(self, request: Request, **where: Any) -> Response:
         raise arm_error(404, "NotFound", f"Backup configuration not found for site '{self._site(where).app}'.")
 
     @route("GET", _SITE + "/basicPublishingCredentialsPolicies/(?P<way>ftp|scm)")
-    def publishing_policy(self, request: Request, way: str, **where: str) -> Response:
+    def publishing_policy(self, request: Request, way: str, **where: Any) -> Response:
         return _part(self._site(where), f"basicPublishingCredentialsPolicies/{way}", {"allow": True})
 
-    def _site(self, where: dict[str, str]) -> FunctionSite:
+    def _site(self, where: Json) -> FunctionSite:
         return self.world.service(FunctionApps)._find(**where)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...web import Json, Request, Response, route
-from .arm import ArmService, arm_error, page
+from .arm import ArmService, Group, arm_error, page
 from .key_vault import KIND, VAULT, KeyVault, Vault
 
 
@@ -21,12 +21,12 @@ class VaultSecretResources(ArmService):
     section = "vault_secret_resources"
 
     @route("GET", VAULT + "/secrets")
-    def list_secrets(self, request: Request, group: str, name: str) -> Response:
+    def list_secrets(self, request: Request, group: Group, name: str) -> Response:
         vault = self.world.service(KeyVault).find(group, name)
         return page(request, [_wire(vault, secret) for secret in vault.secrets])
 
     @route("GET", VAULT + "/secrets/{secret}")
-    def get(self, request: Request, group: str, name: str, secret: str) -> Response:
+    def get(self, request: Request, group: Group, name: str, secret: str) -> Response:
         vault = self.world.service(KeyVault).find(group, name)
         if secret.lower() not in vault.secrets:
             raise arm_error(404, "SandboxSecretNotFound", f"The secret '{secret}' was not found.")
