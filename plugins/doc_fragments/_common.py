@@ -180,6 +180,10 @@ options:
     description: Whether to wait for records that someone else makes. The playbook reconcile does not.
     type: bool
     default: true
+  names_elsewhere:
+    description: Names that other front ends serve, and that must keep their answers when records go.
+    type: list
+    elements: str
   memory: {description: What the last pass returned under this name., type: dict}
   dns_outcome: {description: The result of the DNS step since the last pass., type: dict}
 """

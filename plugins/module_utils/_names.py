@@ -20,7 +20,9 @@ PURGE_WAIT_SPEC: Json = {"purge_wait": {"type": "bool", "default": True}}
 _LABEL = r"(?!-)[a-z0-9-]{1,63}(?<!-)"
 _HOST = re.compile(rf"(\*\.)?({_LABEL}\.)+(?![0-9]+$){_LABEL}")
 _RECORD = re.compile(rf"(\*\.)?([a-z0-9_-]{{1,63}}\.)+(?![0-9]+$){_LABEL}")
-_PASTED_URL = re.compile(r"^https?://|(:443)?([/?#].*)?$", re.IGNORECASE)
+# A lone ? is not taken for a query: an export in ASCII writes it for each letter that it lacks.
+_URL = re.compile(r"https?://([^/?#]*?)(:443)?(/.*|\?\w+=.*)?", re.IGNORECASE)
+_URL_ENDING = re.compile(r"(:443)?/?$")
 
 
 def split_list(items: Iterable[object] | None) -> list[str]:
@@ -30,7 +32,8 @@ def split_list(items: Iterable[object] | None) -> list[str]:
 
 def host_name(text: str) -> str:
     """A host name, perhaps with a leading `*.`; callers decide whether they take wildcards."""
-    return _normalise(_PASTED_URL.sub("", text.strip()), _HOST, text)
+    url = _URL.fullmatch(text.strip())
+    return _normalise(url[1] if url else _URL_ENDING.sub("", text.strip()), _HOST, text)
 
 
 def record_name(text: str) -> str:

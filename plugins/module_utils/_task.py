@@ -40,11 +40,12 @@ _SELECTORS = {
 class Task:
     """A job fills `result` and `changed` as it goes, so that a failure still reports what was done."""
 
-    def __init__(self, module: AnsibleModule) -> None:
+    def __init__(self, module: AnsibleModule, typed: Json | None = None) -> None:
         self._module = module
         self._warned: set[str] = set()
         self.params = _tidy(module.params, module.argument_spec)
-        self.typed: Json = _load_params()  # the raw arguments, which alone tell a null from an omitted option
+        # The raw arguments, which alone tell a null from an omitted option.
+        self.typed: Json = _load_params() if typed is None else typed
         _refuse_blank_selectors(self.params, self.typed)
         self.check_mode: bool = module.check_mode
         self.changed = False

@@ -43,21 +43,13 @@ EXAMPLES = r"""
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils._azure.appservice.front_end import WebApp
+from ..module_utils._azure.appservice.jobs import ROLE_SPEC, https_role
 from ..module_utils._azure.auth import AZURE_SPEC
-from ..module_utils._azure.domain_steps import DOMAINS_SPEC
-from ..module_utils._azure.functions.api import APP_SPEC
-from ..module_utils._https.jobs import role_pass
-from ..module_utils._https.options import HTTPS_SPEC
-from ..module_utils._names import PURGE_SPEC, PURGE_WAIT_SPEC
 from ..module_utils._task import run
-from ..module_utils._trust import UNTRUSTED_SPEC
 
 
 def main() -> None:
-    own = {"certificate": {"type": "str"}} | APP_SPEC | DOMAINS_SPEC | PURGE_SPEC | PURGE_WAIT_SPEC
-    module = AnsibleModule(own | UNTRUSTED_SPEC | HTTPS_SPEC | AZURE_SPEC, supports_check_mode=True)
-    run(module, lambda task: role_pass(task, WebApp))
+    run(AnsibleModule(ROLE_SPEC | AZURE_SPEC, supports_check_mode=True), https_role)
 
 
 if __name__ == "__main__":

@@ -56,22 +56,12 @@ EXAMPLES = r"""
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils._azure.auth import AZURE_SPEC
-from ..module_utils._azure.containerapps.api import APP_SPEC
-from ..module_utils._azure.containerapps.front_end import ContainerApp
-from ..module_utils._azure.containerapps.options import VALIDATION_SPEC
-from ..module_utils._azure.domain_steps import DOMAINS_SPEC
-from ..module_utils._https.jobs import role_pass
-from ..module_utils._https.options import HTTPS_SPEC
-from ..module_utils._names import PURGE_SPEC, PURGE_WAIT_SPEC
-from ..module_utils._task import Json, run
-from ..module_utils._trust import UNTRUSTED_SPEC
+from ..module_utils._azure.containerapps.jobs import ROLE_SPEC, https_role
+from ..module_utils._task import run
 
 
 def main() -> None:
-    own: Json = {"certificate": {"type": "str"}, "take_from": {"type": "list", "elements": "str"}}
-    own |= APP_SPEC | DOMAINS_SPEC | VALIDATION_SPEC | PURGE_SPEC | PURGE_WAIT_SPEC
-    module = AnsibleModule(own | UNTRUSTED_SPEC | HTTPS_SPEC | AZURE_SPEC, supports_check_mode=True)
-    run(module, lambda task: role_pass(task, ContainerApp))
+    run(AnsibleModule(ROLE_SPEC | AZURE_SPEC, supports_check_mode=True), https_role)
 
 
 if __name__ == "__main__":

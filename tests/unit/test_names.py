@@ -84,3 +84,11 @@ def test_adding_then_removing_text_gives_back_the_others(held, added):
     assert set(grown) == {*held, *added}
     assert plan_present(zone, wanted, [RecordSet(name, "TXT", grown, {})], True, True) == []
     assert apply(grown, lambda sets: plan_absent(zone, wanted, sets)) == tuple(v for v in held if v not in added)
+
+
+@pytest.mark.parametrize(
+    "text", ["www.m?ller.example", "https://www.m?ller.example/", "a.b#c.example", "a.example/b.example"]
+)
+def test_nothing_is_cut_off_what_is_not_plainly_a_url(text):
+    with pytest.raises(BadInput):
+        host_names([text])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .._dns.dependents import Protection, protect
 from .._dns.records import ADDRESS_TYPES, Record, as_dicts, as_table
@@ -156,6 +156,7 @@ class DnsQueue:
         return self._dispatch(records, True, report, overwrite)
 
     def _withdraw(self, report: Report) -> Json | None:
+        report = replace(report, held=[*report.held, *self._options.names_elsewhere])
         # A DNS module keeps a record for its aliases unless they leave in the same batch, so it gets all again.
         by_module = list(dict.fromkeys(filter(self._by_module, report.withdraw)))
         others = [record for record in self.unsent(report.withdraw, present=False) if not self._by_module(record)]

@@ -23,6 +23,7 @@ HTTPS_SPEC: Json = {
     **dict.fromkeys(("dns_subscription_id", "dns_resource_group", "dns_project", "dns_tasks_file"), _TEXT),
     "instructions_dir": _TEXT,
     "wait_for_owners": {"type": "bool", "default": True},
+    "names_elsewhere": {"type": "list", "elements": "str"},
     "memory": {"type": "dict"},
     "dns_outcome": {"type": "dict"},
     **PROXY_SPEC,
@@ -80,6 +81,7 @@ class RunOptions:
     max_removals: int = 10
     wait: bool = True
     wait_for_owners: bool = True  # for records that someone else makes
+    names_elsewhere: tuple[str, ...] = ()  # other front ends serve them, perhaps by a record that goes
     visit: bool = True
     allow_untrusted: bool = False
     behind_proxy: Any = False

@@ -54,6 +54,7 @@ def conclude(task: Task, report: Report, memory: Memory, dns: DnsQueue, paused: 
         "failure": failure,
         "lines": dns.lines,
         "outcome": outcome,
+        "elsewhere": [name.name for name in report.names if name.elsewhere],
         "summary": [
             *_notices(report, memory, task.check_mode, bool(failure)),
             _last_line(report, outcome, task.check_mode),

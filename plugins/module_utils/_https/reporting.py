@@ -83,6 +83,7 @@ class Reporter:
             serving=case.is_serving,
             extra=case.arrival.extra,
             unanswered=case.leads is Leads.UNANSWERED,
+            elsewhere=case.leads is Leads.ELSEWHERE,
             promised=plan.is_promised(name),
             gap=gap,
         )

@@ -1,12 +1,30 @@
-"""What appservice_custom_domain, appservice_managed_cert and appservice_domain_info do."""
+"""What appservice_https, appservice_custom_domain, appservice_managed_cert and appservice_domain_info do."""
 
 from __future__ import annotations
 
 from ..._https.front_end import Goal
-from ..._https.jobs import describe, run_module
-from ..._task import Task
-from ..domain_steps import custom_domain_goal
+from ..._https.jobs import describe, role_pass, run_module
+from ..._https.options import HTTPS_SPEC
+from ..._names import PURGE_SPEC, PURGE_WAIT_SPEC
+from ..._task import Json, Task
+from ..._trust import UNTRUSTED_SPEC
+from ..domain_steps import DOMAINS_SPEC, custom_domain_goal
+from ..functions.api import APP_SPEC
 from .front_end import WebApp
+
+ROLE_SPEC: Json = {
+    "certificate": {"type": "str"},
+    **APP_SPEC,
+    **DOMAINS_SPEC,
+    **PURGE_SPEC,
+    **PURGE_WAIT_SPEC,
+    **UNTRUSTED_SPEC,
+    **HTTPS_SPEC,
+}
+
+
+def https_role(task: Task) -> None:
+    role_pass(task, WebApp)
 
 
 def custom_domain(task: Task) -> None:
