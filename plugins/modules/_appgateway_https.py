@@ -37,15 +37,14 @@ EXAMPLES = r"""
     name: lastmile.cloud.appgateway_https
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.gateway.target import ROLE_SPEC, gateway_pass
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
 def main() -> None:
-    module = AnsibleModule(ROLE_SPEC | AZURE_SPEC, supports_check_mode=True)
+    module = MaskingModule(ROLE_SPEC | AZURE_SPEC, supports_check_mode=True)
     run(module, gateway_pass)
 
 

@@ -39,10 +39,9 @@ inventory:
   type: dict
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._audit.azure import audit_azure
 from ..module_utils._azure.auth import AZURE_SPEC
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
@@ -51,7 +50,7 @@ def main() -> None:
         "resource_groups": {"type": "list", "elements": "str", "required": True},
         "read_values": {"type": "bool", "default": False},
     }
-    run(AnsibleModule({**spec, **AZURE_SPEC}, supports_check_mode=True), audit_azure)
+    run(MaskingModule({**spec, **AZURE_SPEC}, supports_check_mode=True), audit_azure)
 
 
 if __name__ == "__main__":

@@ -35,16 +35,15 @@ inventory:
   type: dict
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._audit.google import audit_google
 from ..module_utils._gcp.auth import GCP_SPEC
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
 def main() -> None:
     spec = {"projects": {"type": "list", "elements": "str", "required": True}}
-    run(AnsibleModule({**spec, **GCP_SPEC}, supports_check_mode=True), audit_google)
+    run(MaskingModule({**spec, **GCP_SPEC}, supports_check_mode=True), audit_google)
 
 
 if __name__ == "__main__":

@@ -53,15 +53,14 @@ EXAMPLES = r"""
     name: lastmile.cloud.containerapp_https
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.containerapps.jobs import ROLE_SPEC, https_role
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
 def main() -> None:
-    run(AnsibleModule(ROLE_SPEC | AZURE_SPEC, supports_check_mode=True), https_role)
+    run(MaskingModule(ROLE_SPEC | AZURE_SPEC, supports_check_mode=True), https_role)
 
 
 if __name__ == "__main__":

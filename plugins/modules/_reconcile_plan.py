@@ -71,9 +71,8 @@ unread:
   type: dict
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.auth import AZURE_SPEC
+from ..module_utils._masking import MaskingModule
 from ..module_utils._reconcile.read import plan_list
 from ..module_utils._task import run
 
@@ -88,7 +87,7 @@ def main() -> None:
         "reserved": {"type": "dict", "default": {}},
         "max_removals": {"type": "int", "required": True},
     }
-    run(AnsibleModule({**spec, **AZURE_SPEC}, supports_check_mode=True), plan_list)
+    run(MaskingModule({**spec, **AZURE_SPEC}, supports_check_mode=True), plan_list)
 
 
 if __name__ == "__main__":

@@ -109,17 +109,16 @@ certificates:
       elements: str
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.gateway.apply import COMMON_SPEC
 from ..module_utils._azure.gateway.certificate_plan import CERTIFICATES_SPEC
 from ..module_utils._azure.gateway.jobs import manage_certificates
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
 def main() -> None:
-    module = AnsibleModule({"certificates": CERTIFICATES_SPEC, **COMMON_SPEC, **AZURE_SPEC}, supports_check_mode=True)
+    module = MaskingModule({"certificates": CERTIFICATES_SPEC, **COMMON_SPEC, **AZURE_SPEC}, supports_check_mode=True)
     run(module, manage_certificates)
 
 

@@ -114,17 +114,16 @@ sites:
       type: int
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.gateway.apply import COMMON_SPEC
 from ..module_utils._azure.gateway.jobs import manage_sites
 from ..module_utils._azure.gateway.options import SITES_SPEC
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
 def main() -> None:
-    module = AnsibleModule({"sites": SITES_SPEC, **COMMON_SPEC, **AZURE_SPEC}, supports_check_mode=True)
+    module = MaskingModule({"sites": SITES_SPEC, **COMMON_SPEC, **AZURE_SPEC}, supports_check_mode=True)
     run(module, manage_sites)
 
 

@@ -96,12 +96,11 @@ certificate:
       type: str
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.appservice.own_certificate import manage_certificate
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.functions.api import APP_SPEC
 from ..module_utils._https.visit import VISIT_SPEC
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import STATE_SPEC, TIMEOUT_SPEC, run
 from ..module_utils._trust import UNTRUSTED_SPEC
 
@@ -116,7 +115,7 @@ def main() -> None:
     shared = APP_SPEC | STATE_SPEC | VISIT_SPEC | TIMEOUT_SPEC | AZURE_SPEC
     sources = [("pem", "pfx", "key_vault_secret_id")]
     run(
-        AnsibleModule(spec | UNTRUSTED_SPEC | shared, mutually_exclusive=sources, supports_check_mode=True),
+        MaskingModule(spec | UNTRUSTED_SPEC | shared, mutually_exclusive=sources, supports_check_mode=True),
         manage_certificate,
     )
 

@@ -69,17 +69,16 @@ cors:
     allow_credentials: false
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.appservice.cors import cors
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.cors_plan import CORS_SPEC
 from ..module_utils._azure.functions.api import APP_SPEC
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import TIMEOUT_SPEC, run
 
 
 def main() -> None:
-    run(AnsibleModule(APP_SPEC | CORS_SPEC | TIMEOUT_SPEC | AZURE_SPEC, supports_check_mode=True), cors)
+    run(MaskingModule(APP_SPEC | CORS_SPEC | TIMEOUT_SPEC | AZURE_SPEC, supports_check_mode=True), cors)
 
 
 if __name__ == "__main__":

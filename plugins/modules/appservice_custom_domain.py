@@ -72,14 +72,13 @@ ready:
   elements: str
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.appservice.jobs import custom_domain
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.domain_steps import DOMAINS_SPEC
 from ..module_utils._azure.functions.api import APP_SPEC
 from ..module_utils._dns.resolver import DNS_SPEC
 from ..module_utils._https.visit import VISIT_SPEC
+from ..module_utils._masking import MaskingModule
 from ..module_utils._names import PURGE_SPEC, PURGE_WAIT_SPEC
 from ..module_utils._task import TIMEOUT_SPEC, UNREADY_SPEC, run
 from ..module_utils._trust import UNTRUSTED_SPEC
@@ -89,7 +88,7 @@ def main() -> None:
     spec = APP_SPEC | DOMAINS_SPEC | PURGE_SPEC | PURGE_WAIT_SPEC | DNS_SPEC | VISIT_SPEC | TIMEOUT_SPEC | UNREADY_SPEC
     spec["state"] = {"type": "str", "choices": ["present", "bound", "absent"], "default": "present"}
     spec["certificate"] = {"type": "str"}
-    run(AnsibleModule(spec | UNTRUSTED_SPEC | AZURE_SPEC, supports_check_mode=True), custom_domain)
+    run(MaskingModule(spec | UNTRUSTED_SPEC | AZURE_SPEC, supports_check_mode=True), custom_domain)
 
 
 if __name__ == "__main__":

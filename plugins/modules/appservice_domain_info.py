@@ -88,13 +88,12 @@ verification_id:
   type: str
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.appservice.jobs import domain_info
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.functions.api import APP_SPEC
 from ..module_utils._dns.resolver import DNS_SPEC
 from ..module_utils._https.options import PROXY_SPEC
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
@@ -102,7 +101,7 @@ def main() -> None:
     spec = APP_SPEC | DNS_SPEC | PROXY_SPEC | AZURE_SPEC
     spec["domains"] = {"type": "list", "elements": "str"}
     spec["on_unready"] = {"type": "str", "choices": ["fail", "report"], "default": "report"}
-    run(AnsibleModule(spec, supports_check_mode=True), domain_info)
+    run(MaskingModule(spec, supports_check_mode=True), domain_info)
 
 
 if __name__ == "__main__":

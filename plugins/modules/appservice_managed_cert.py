@@ -58,19 +58,18 @@ ready:
   elements: str
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.appservice.jobs import managed_cert
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.domain_steps import DOMAINS_SPEC
 from ..module_utils._azure.functions.api import APP_SPEC
 from ..module_utils._dns.resolver import DNS_SPEC
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import STATE_SPEC, TIMEOUT_SPEC, UNREADY_SPEC, WAIT_SPEC, run
 
 
 def main() -> None:
     spec = APP_SPEC | DOMAINS_SPEC | STATE_SPEC | WAIT_SPEC | DNS_SPEC | TIMEOUT_SPEC | UNREADY_SPEC | AZURE_SPEC
-    run(AnsibleModule(spec, supports_check_mode=True), managed_cert)
+    run(MaskingModule(spec, supports_check_mode=True), managed_cert)
 
 
 if __name__ == "__main__":

@@ -63,17 +63,16 @@ refused:
   elements: dict
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.dns_zones import AzureDns
 from ..module_utils._dns.zones import ZONE_RECORDS_SPEC, manage_records
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
 def main() -> None:
     spec = {"resource_group": {"type": "str"}, "zone_subscription_id": {"type": "str"}}
-    module = AnsibleModule({**spec, **ZONE_RECORDS_SPEC, **AZURE_SPEC}, supports_check_mode=True)
+    module = MaskingModule({**spec, **ZONE_RECORDS_SPEC, **AZURE_SPEC}, supports_check_mode=True)
     run(module, lambda task: manage_records(task, AzureDns(task)))
 
 

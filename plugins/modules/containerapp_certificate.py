@@ -96,12 +96,11 @@ certificate:
       type: str
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.containerapps.api import APP_SPEC
 from ..module_utils._azure.containerapps.own_certificate import manage_certificate
 from ..module_utils._https.visit import VISIT_SPEC
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import STATE_SPEC, TIMEOUT_SPEC, run
 from ..module_utils._trust import UNTRUSTED_SPEC
 
@@ -115,7 +114,7 @@ def main() -> None:
         "key_vault_secret_id": {"type": "str", "no_log": False},
         "identity": {"type": "str"},
     }
-    module = AnsibleModule(
+    module = MaskingModule(
         APP_SPEC | UNTRUSTED_SPEC | spec | VISIT_SPEC | STATE_SPEC | TIMEOUT_SPEC | AZURE_SPEC,
         mutually_exclusive=[("pem", "pfx", "key_vault_secret_id")],
         supports_check_mode=True,

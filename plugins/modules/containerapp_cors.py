@@ -104,12 +104,11 @@ cors:
     allow_credentials: true
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.containerapps.api import APP_SPEC
 from ..module_utils._azure.containerapps.cors import cors
 from ..module_utils._azure.cors_plan import CORS_SPEC
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import TIMEOUT_SPEC, run
 
 
@@ -120,7 +119,7 @@ def main() -> None:
         "expose_headers": {"type": "list", "elements": "str"},
         "max_age": {"type": "int"},
     }
-    run(AnsibleModule(spec | APP_SPEC | CORS_SPEC | TIMEOUT_SPEC | AZURE_SPEC, supports_check_mode=True), cors)
+    run(MaskingModule(spec | APP_SPEC | CORS_SPEC | TIMEOUT_SPEC | AZURE_SPEC, supports_check_mode=True), cors)
 
 
 if __name__ == "__main__":

@@ -74,14 +74,13 @@ ready:
   elements: str
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.containerapps.api import APP_SPEC
 from ..module_utils._azure.containerapps.jobs import custom_domain
 from ..module_utils._azure.domain_steps import DOMAINS_SPEC
 from ..module_utils._dns.resolver import DNS_SPEC
 from ..module_utils._https.visit import VISIT_SPEC
+from ..module_utils._masking import MaskingModule
 from ..module_utils._names import PURGE_SPEC, PURGE_WAIT_SPEC
 from ..module_utils._task import TIMEOUT_SPEC, UNREADY_SPEC, run
 from ..module_utils._trust import UNTRUSTED_SPEC
@@ -94,7 +93,7 @@ def main() -> None:
     }
     shared = APP_SPEC | DOMAINS_SPEC | PURGE_SPEC | DNS_SPEC | TIMEOUT_SPEC | UNREADY_SPEC | AZURE_SPEC
     run(
-        AnsibleModule(spec | UNTRUSTED_SPEC | PURGE_WAIT_SPEC | VISIT_SPEC | shared, supports_check_mode=True),
+        MaskingModule(spec | UNTRUSTED_SPEC | PURGE_WAIT_SPEC | VISIT_SPEC | shared, supports_check_mode=True),
         custom_domain,
     )
 

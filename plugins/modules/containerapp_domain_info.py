@@ -92,14 +92,13 @@ verification_id:
   type: str
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.containerapps.api import APP_SPEC
 from ..module_utils._azure.containerapps.jobs import domain_info
 from ..module_utils._azure.containerapps.options import VALIDATION_SPEC
 from ..module_utils._dns.resolver import DNS_SPEC
 from ..module_utils._https.options import PROXY_SPEC
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
@@ -109,7 +108,7 @@ def main() -> None:
         "on_unready": {"type": "str", "choices": ["fail", "report"], "default": "report"},
     }
     shared = APP_SPEC | VALIDATION_SPEC | DNS_SPEC | PROXY_SPEC | AZURE_SPEC
-    run(AnsibleModule(spec | shared, supports_check_mode=True), domain_info)
+    run(MaskingModule(spec | shared, supports_check_mode=True), domain_info)
 
 
 if __name__ == "__main__":

@@ -60,21 +60,20 @@ ready:
   elements: str
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.containerapps.api import APP_SPEC
 from ..module_utils._azure.containerapps.jobs import managed_cert
 from ..module_utils._azure.containerapps.options import VALIDATION_SPEC
 from ..module_utils._azure.domain_steps import DOMAINS_SPEC
 from ..module_utils._dns.resolver import DNS_SPEC
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import STATE_SPEC, TIMEOUT_SPEC, UNREADY_SPEC, WAIT_SPEC, run
 
 
 def main() -> None:
     spec = APP_SPEC | DOMAINS_SPEC | VALIDATION_SPEC | STATE_SPEC | WAIT_SPEC
     shared = DNS_SPEC | TIMEOUT_SPEC | UNREADY_SPEC | AZURE_SPEC
-    run(AnsibleModule(spec | shared, supports_check_mode=True), managed_cert)
+    run(MaskingModule(spec | shared, supports_check_mode=True), managed_cert)
 
 
 if __name__ == "__main__":

@@ -100,17 +100,16 @@ principal_id:
   type: str
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.functions.api import APP_SPEC
 from ..module_utils._azure.functions.info import report
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
 def main() -> None:
     spec = {"read_values": {"type": "bool", "default": False}}
-    run(AnsibleModule({**APP_SPEC, **spec, **AZURE_SPEC}, supports_check_mode=True), report)
+    run(MaskingModule({**APP_SPEC, **spec, **AZURE_SPEC}, supports_check_mode=True), report)
 
 
 if __name__ == "__main__":

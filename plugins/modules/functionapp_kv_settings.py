@@ -272,7 +272,7 @@ principal_id:
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.functions.api import APP_SPEC
 from ..module_utils._azure.functions.apply import manage_settings
-from ..module_utils._azure.functions.masking import MaskingModule
+from ..module_utils._azure.functions.masking import SettingsModule
 from ..module_utils._azure.functions.options import CONNECTION_SPEC, SETTING_SPEC
 from ..module_utils._task import STATE_SPEC, TIMEOUT_SPEC, run
 
@@ -289,7 +289,10 @@ def main() -> None:
         "verify": {"type": "bool", "default": True},
         "refresh": {"type": "bool", "default": False},
     }
-    run(MaskingModule({**APP_SPEC, **spec, **STATE_SPEC, **TIMEOUT_SPEC, **AZURE_SPEC}), manage_settings)
+    run(
+        SettingsModule({**APP_SPEC, **spec, **STATE_SPEC, **TIMEOUT_SPEC, **AZURE_SPEC}, supports_check_mode=True),
+        manage_settings,
+    )
 
 
 if __name__ == "__main__":

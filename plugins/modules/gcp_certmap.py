@@ -109,15 +109,14 @@ left:
   elements: dict
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._gcp.certmap.options import CERTMAP_SPEC
 from ..module_utils._gcp.certmap.result import manage_map
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
 def main() -> None:
-    run(AnsibleModule(CERTMAP_SPEC, supports_check_mode=True), manage_map)
+    run(MaskingModule(CERTMAP_SPEC, supports_check_mode=True), manage_map)
 
 
 if __name__ == "__main__":

@@ -59,17 +59,16 @@ refused:
   elements: dict
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._dns.zones import ZONE_RECORDS_SPEC, manage_records
 from ..module_utils._gcp.auth import GCP_SPEC
 from ..module_utils._gcp.cloud_dns import CloudDns
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
 def main() -> None:
     spec = {"zone_project": {"type": "str"}, **ZONE_RECORDS_SPEC, **GCP_SPEC}
-    run(AnsibleModule(spec, supports_check_mode=True), lambda task: manage_records(task, CloudDns(task)))
+    run(MaskingModule(spec, supports_check_mode=True), lambda task: manage_records(task, CloudDns(task)))
 
 
 if __name__ == "__main__":

@@ -71,17 +71,16 @@ unfinished:
   elements: str
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._dns.resolver import DNS_SPEC
 from ..module_utils._gcp.auth import GCP_SPEC
 from ..module_utils._gcp.compute.info import describe
 from ..module_utils._gcp.compute.options import PROXIES_SPEC
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
 def main() -> None:
-    run(AnsibleModule({**PROXIES_SPEC, **DNS_SPEC, **GCP_SPEC}, supports_check_mode=True), describe)
+    run(MaskingModule({**PROXIES_SPEC, **DNS_SPEC, **GCP_SPEC}, supports_check_mode=True), describe)
 
 
 if __name__ == "__main__":

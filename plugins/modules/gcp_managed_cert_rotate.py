@@ -80,15 +80,14 @@ left:
   elements: dict
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._gcp.compute.options import ROTATE_SPEC
 from ..module_utils._gcp.compute.result import rotate
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
 def main() -> None:
-    run(AnsibleModule(ROTATE_SPEC, supports_check_mode=True), rotate)
+    run(MaskingModule(ROTATE_SPEC, supports_check_mode=True), rotate)
 
 
 if __name__ == "__main__":

@@ -78,10 +78,9 @@ permission_model:
   type: str
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
 from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.grants.apply import manage_access
+from ..module_utils._masking import MaskingModule
 from ..module_utils._task import STATE_SPEC, TIMEOUT_SPEC, run
 
 
@@ -92,7 +91,7 @@ def main() -> None:
         "secret_names": {"type": "list", "elements": "str", "no_log": False},
         "whole_vault": {"type": "bool", "default": False},
     }
-    run(AnsibleModule({**spec, **STATE_SPEC, **TIMEOUT_SPEC, **AZURE_SPEC}, supports_check_mode=True), manage_access)
+    run(MaskingModule({**spec, **STATE_SPEC, **TIMEOUT_SPEC, **AZURE_SPEC}, supports_check_mode=True), manage_access)
 
 
 if __name__ == "__main__":
