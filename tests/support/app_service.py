@@ -1,9 +1,12 @@
 """A web app that already serves a neighbour, a zone of ours, and an old host."""
 
 from ansible_collections.lastmile.cloud.sandbox.services.azure.app_service import AppService
+from ansible_collections.lastmile.cloud.sandbox.services.azure.arm import Group
 from ansible_collections.lastmile.cloud.sandbox.services.azure.container_model import VERIFICATION_ID
+from ansible_collections.lastmile.cloud.sandbox.services.azure.entra import SUBSCRIPTION
 from tests.support.roles import run_role
 
+WEB = Group(SUBSCRIPTION, "web")
 APP = {"resource_group": "web", "app": "portal"}
 ADDRESS, OLD_HOST, FQDN = "203.0.113.210", "192.0.2.1", "portal.azurewebsites.net"
 APEX, WWW, SHOP, NEIGHBOUR = "example.com", "www.example.com", "shop.example.com", "www.web.test"

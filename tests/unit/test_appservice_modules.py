@@ -16,6 +16,7 @@ from tests.support.app_service import (
     NEIGHBOUR,
     PROOF,
     SHOP,
+    WEB,
     WWW,
     add_app,
     bindings,
@@ -106,7 +107,7 @@ def test_a_binding_that_azure_refuses_holds_up_no_other(make_cloud):
 def test_upload_replace_and_delete(make_cloud):
     cloud = serving_own(make_cloud, "web_certificates_unlisted")
     cloud.load({"delays": {"web_front_end": 20}})
-    cloud.world.service(AppService).find("web", "portal").names[WWW].state = "IpBasedEnabled"
+    cloud.world.service(AppService).find(WEB, "portal").names[WWW].state = "IpBasedEnabled"
     text = pem(cloud, f"*.{APEX}")
     content, password = load_pem(text, None).as_pfx()
     with up(cloud, WWW, SHOP):
@@ -125,7 +126,7 @@ def test_upload_replace_and_delete(make_cloud):
         new["thumbprint"],
     )
     assert bindings(cloud)[WWW] == bindings(cloud, "web/blog/next")[SHOP] == resource
-    assert cloud.world.service(AppService).find("web", "portal").names[WWW].state == "IpBasedEnabled"
+    assert cloud.world.service(AppService).find(WEB, "portal").names[WWW].state == "IpBasedEnabled"
 
     again = cloud.ok(OWN, **APP, name="other", pem=text)
     assert (again["changed"], again["certificate"]["name"], resource in again["warnings"][0]) == (False, resource, True)
@@ -179,7 +180,7 @@ def test_key_vault(make_cloud):
 def test_a_certificate_of_another_webspace_is_left_alone(make_cloud):
     cloud = make_cloud(scenario(certificates=[{"name": "own", "names": [WWW]}]))
     other = stored(cloud, "own")
-    other.scope = "web-WestEuropewebspace"
+    other.scope = other.scope.replace("EastUS", "WestEurope")
     cloud.ok(OWN, **APP, name="own", pem=pem(cloud, WWW))
     cloud.ok(OWN, **APP, name="own", state="absent")
     assert certificates(cloud)["own"] == other.thumbprint

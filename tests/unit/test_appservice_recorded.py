@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.lastmile.cloud.plugins.module_utils._azure.appservice.api import escaped
 from ansible_collections.lastmile.cloud.plugins.module_utils._azure.appservice.model import App, Certificate
 from ansible_collections.lastmile.cloud.sandbox.services.azure.app_service import AppService
-from tests.support.app_service import APP, NEIGHBOUR, WWW, add_app, pem, role, scenario, stored
+from tests.support.app_service import APP, NEIGHBOUR, WEB, WWW, add_app, pem, role, scenario, stored
 from tests.support.recorded import recordings, shape_differences
 
 
@@ -42,14 +42,14 @@ def test_our_requests_and_the_sandboxs_replies_have_the_recorded_shapes(make_clo
     (patch,) = (json.loads(each.body)["properties"] for each in cloud.sent if each.method == "PATCH")
     changed = [each for each in patch["hostNameSslStates"] if each["toUpdate"]]
     service = cloud.world.service(AppService)
-    portal, site = service.find("web", "portal"), body(recorded["01"])["properties"]
+    portal, site = service.find(WEB, "portal"), body(recorded["01"])["properties"]
     pairs = [
         (recorded["04"]["request"]["body"], order),
         (recorded["07"]["request"]["body"], upload),
         (recorded["06"]["request"]["body"]["properties"], {"hostNameSslStates": changed}),
         ({key: site[key] for key in portal.properties()}, portal.site.wire()["properties"]),
         (body(recorded["03"])["value"][0], portal.binding_wire(NEIGHBOUR)),
-        (body(recorded["10"])["value"][0], service.find("web", "portal", "next").binding_wire("portal-next")),
+        (body(recorded["10"])["value"][0], service.find(WEB, "portal", "next").binding_wire("portal-next")),
         (body(recorded["05"]), stored(cloud, WWW).wire()),
         (body(recorded["07"]), stored(cloud, "own").wire()),
     ]
