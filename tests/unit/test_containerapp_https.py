@@ -158,13 +158,6 @@ def test_known_obstacles_fail_at_once(cloud, name, app, reason, check):
     assert (result["changed"], cloud.writes, cloud.clock.now) == (False, [], started)
 
 
-def test_a_name_with_no_zone_fails_without_a_wait(cloud):
-    started = cloud.clock.now
-    result = run_role(cloud, domains=["www.example.com", "www.example.org"], dns="azure")
-    assert by_name(result) == {"www.example.com": LIVE, "www.example.org": ("failed", "zone_not_found")}
-    assert cloud.clock.now - started < 130
-
-
 def test_a_holder_that_we_may_not_list_is_found_by_azures_analysis(cloud):
     other = {"name": "blog", "resource_group": "blog", "environment": "main", "domains": [{"name": "a.example.org"}]}
     cloud.load({"container_apps": {"apps": [other]}})
@@ -252,29 +245,6 @@ def test_a_failed_update_is_never_ok(cloud):
     assert run_role(cloud, domains=["a.example.org"])["reason"] == "app_failed"
 
 
-def test_purge_removes_the_old_only_once_the_new_is_live(cloud):
-    run_role(cloud, domains=["old.example.com"], dns="azure")
-    keep = "neighbour.example.net"
-    point(cloud, keep, zone="example.net")
-    held = run_role(cloud, domains=[keep, "*.example.com"], dns="azure", purge=True)
-    assert "purge keeps old.example.com" in held.warnings[0]
-
-    def one_is_served():
-        assert cloud.serves("old.example.com") or cloud.serves("new.example.com")
-
-    with cloud.watching(one_is_served):
-        result = run_role(cloud, domains=[keep, "new.example.com"], dns="azure", purge=True)
-    assert by_name(result)["old.example.com"] == ("absent", "removed")
-    assert sorted(each["subjectName"] for each in certificates(cloud).values()) == [keep, "new.example.com"]
-    assert not any("old" in key for key in cloud.state()["azure_dns"]["dns/example.com"])
-
-
-@pytest.mark.parametrize("options", [{"domains": ""}, {"domains": ["a.example.com"], "max_removals": 0}])
-def test_a_suspicious_purge_is_refused(cloud, options):
-    assert run_role(cloud, dns="azure", purge=True, **options)["reason"] == "purge_refused"
-    assert not cloud.writes
-
-
 def test_removal_spares_what_others_need(cloud):
     names = ["moved.example.com", "shared.example.com", "gone.example.com"]
     zone(cloud, "asuid.shared TXT another-subscription")
@@ -333,11 +303,6 @@ def test_the_tokens_record_name_can_be_changed(cloud, old_host):
     assert run_role(cloud, **options, token_prefix="_acme-challenge")["ready"] == ["www.example.com"]
 
 
-def test_takeover_now_replaces_the_record_at_once(cloud, old_host):
-    assert run_role(cloud, domains=old_host, dns="azure", dns_takeover="now")["ready"] == old_host
-    assert cloud.world.service(PublicDns).cname("a.example.com") == FQDN
-
-
 def test_an_own_certificate_serves_a_wildcard_and_a_name_behind_a_cdn(cloud, old_host):
     environment(cloud, certificates=[{"name": "mine", "names": ["*.example.com"]}])
     zone(cloud, '@ CAA 0 issue "letsencrypt.org"')
@@ -353,21 +318,6 @@ def test_an_own_certificate_serves_a_wildcard_and_a_name_behind_a_cdn(cloud, old
     assert cloud.serves("anything.example.com")
     assert cloud.visit("www.example.com").body == b"server 192.0.2.1\n"
     assert not run_role(cloud, domains=["*.example.com", "www.example.com"], **behind_cdn)["changed"]
-
-
-def test_a_scheduled_job_converges_without_waiting(cloud):
-    point(cloud, "a.example.org")
-    options = {"domains": ["a.example.org", "b.example.org"], "wait": False, "on_unready": "report"}
-    started = cloud.clock.now
-    first = run_role(cloud, **options)
-    assert by_name(first)["a.example.org"] == ("issuing", "certificate_pending")
-    assert cloud.clock.now - started < 20
-    cloud.clock.sleep(3600)
-    second = run_role(cloud, **options)
-    artifact = second.passes[-1]["artifact"]["prod/shop"]
-    assert (second["failed"], artifact["live"]) == (False, ["a.example.org"])
-    assert artifact["pending"]["b.example.org"]["records"] == second["records"]
-    assert [record["type"] for record in second["records"]] == ["TXT", "CNAME"]
 
 
 @pytest.mark.parametrize("dns", ["external", "azure"])

@@ -9,6 +9,12 @@ from tests.support.targets import ZONE
 SCHEDULED = {"dns": "external", "wait": False}
 
 
+@pytest.fixture
+def with_purge(target):
+    if target.purging([]) is None:
+        pytest.skip("the role has no purge")
+
+
 def live(cloud, target, *names):
     result = run(cloud, target, target.adding(names))
     assert result["added"] == list(names), result.get("msg")
@@ -78,9 +84,8 @@ def test_scheduled_runs_take_a_name_to_its_end_and_none_fails(start, target):
     assert (entry(result, A)["status"], result["changed"], cloud.serves(A)) == ("live", False, True)
 
 
+@pytest.mark.usefixtures("with_purge")
 def test_purge_is_ignored_in_a_removal(start, target):
-    if target.purging([]) is None:
-        pytest.skip("the role has no purge")
     cloud = start()
     live(cloud, target, A, B)
     with up(cloud, B, target.neighbour):
@@ -149,11 +154,59 @@ def test_a_removal_reports_what_went(start, target, check):
     assert (entry(result, A)["status"], entry(result, A)["reason"]) == ("absent", "removed")
 
 
-def test_a_negative_limit_on_removals_is_bad_input(start, target):
-    if target.purging([]) is None:
-        pytest.skip("the role has no purge")
+@pytest.mark.usefixtures("with_purge")
+@pytest.mark.parametrize(
+    ("options", "reason"),
+    [
+        ({"max_removals": -1}, "invalid_input"),
+        ({"max_removals": 0}, "purge_refused"),
+        ({"domains": ""}, "purge_refused"),
+    ],
+)
+def test_a_doubtful_purge_writes_nothing(start, target, options, reason):
     cloud = start()
-    assert (run(cloud, target, target.purging([A]), max_removals=-1)["reason"], cloud.writes) == ("invalid_input", [])
+    result = run(cloud, target, target.adding([A]) | {"purge": True} | options)
+    assert (result["reason"], cloud.writes) == (reason, [])
+
+
+@pytest.mark.usefixtures("with_purge")
+def test_a_purge_removes_the_old_name_only_once_the_new_one_is_served(start, target):
+    cloud = start('eu CAA 0 issue ";"')
+    live(cloud, target, A)
+    with up(cloud, A):
+        assert run(cloud, target, target.purging([f"eu.{ZONE}"]))["removed"] == []
+
+    def one_is_served():
+        assert cloud.serves(A) or cloud.serves(B)
+
+    with cloud.watching(one_is_served):
+        result = run(cloud, target, target.purging([B]))
+    assert (result["added"], result["removed"], entry(result, A)["reason"]) == ([B], [A], "removed")
+    cloud.clock.sleep(60)
+    assert records_of(cloud, A) == []
+
+
+def test_a_name_in_none_of_our_zones_fails_without_a_wait(start, target):
+    cloud = start(dns="external")
+    result = run(cloud, target, target.adding([A]))
+    assert (result["reason"], entry(result, A)["status"]) == ("zone_not_found", "failed")
+    assert "Waiting for DNS" not in result.text
+
+
+def test_a_name_that_caa_forbids_is_not_moved(start, target):
+    if not target.obeys_caa:
+        pytest.skip("its certificates are the user's own")
+    cloud = start(f"a A {OLD_HOST}", '@ CAA 0 issue "ca.example.net"')
+    result = run(cloud, target, target.adding([A]), dns_takeover="now")
+    assert (result["reason"], cloud.writes, is_at_old_host(cloud, A)) == ("caa_forbids", [], True)
+
+
+def test_a_takeover_at_once_says_what_it_replaced(start, target):
+    cloud = start(f"a 900 A {OLD_HOST}", "a AAAA 2001:db8::1")
+    result = run(cloud, target, target.adding([A]), dns_takeover="now")
+    assert (result["added"], cloud.serves(A), is_at_old_host(cloud, A)) == ([A], True, False)
+    assert {"name": A, "type": "A", "value": OLD_HOST, "ttl": 900} in result["replaced_records"]
+    assert len(result["replaced_records"]) == 2
 
 
 def test_the_artifact_has_the_live_names_and_the_entries_of_the_others(start, target):
