@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
 from ansible_collections.lastmile.cloud.sandbox.services.azure.container_model import VERIFICATION_ID
-from benchmarks.measure import Bench, Command, bench, show
+from benchmarks.measure import Bench, Command, Targets, bench, show
 from tests.support.peers import az_client
-
-Targets = Iterator[tuple[str, float, float]]
 
 HOST_NAME, ISSUANCE = 6, 30  # seconds. The sandbox answers the write that binds at once
 
@@ -18,7 +15,7 @@ def _names(count: int) -> list[str]:
     return [f"n{n}.example.org" for n in range(count)]
 
 
-def _scenario(count: int, time_scale: float, live: bool = False) -> dict[str, Any]:
+def scenario(count: int, time_scale: float, live: bool = False) -> dict[str, Any]:
     """A web app, and right DNS at another provider for `count` names."""
     pairs = ((f"n{n} CNAME portal.azurewebsites.net", f"asuid.n{n} TXT {VERIFICATION_ID}") for n in range(count))
     app = {"name": "portal", "resource_group": "web", "domains": dict.fromkeys(_names(count) * live, "managed")}
@@ -33,7 +30,7 @@ def _role(at: Bench, count: int) -> Command:
 
 
 def app_service_new(count: int = 20, time_scale: float = 1) -> Targets:
-    with bench(_scenario(count, time_scale)) as at:
+    with bench(scenario(count, time_scale)) as at:
         cost = at.measure(_role(at, count))
     show(f"App Service: {count} new names", cost)
     floor = (count * HOST_NAME + ISSUANCE) * time_scale  # an app takes one name at a time
@@ -41,10 +38,10 @@ def app_service_new(count: int = 20, time_scale: float = 1) -> Targets:
 
 
 def app_service_against_az(count: int = 20, time_scale: float = 0.1) -> Targets:
-    with bench(_scenario(count, time_scale)) as at:
+    with bench(scenario(count, time_scale)) as at:
         ours = at.measure(_role(at, count))
     show(f"App Service: {count} new names, a tenth of the delays", ours)
-    with bench(_scenario(count, time_scale)) as at:
+    with bench(scenario(count, time_scale)) as at:
         az = az_client(at.home, at.environment)
         script = (
             'az="$*"; for name in ' + " ".join(_names(count)) + "; do "
@@ -60,7 +57,7 @@ def app_service_against_az(count: int = 20, time_scale: float = 0.1) -> Targets:
 
 
 def app_service_live(count: int = 200) -> Targets:
-    with bench(_scenario(count, 1, live=True)) as at:
+    with bench(scenario(count, 1, live=True)) as at:
         cost = at.measure(_role(at, count))
     show(f"App Service: {count} live names", cost)
     yield f"App Service, {count} live names: requests", cost.requests, 6

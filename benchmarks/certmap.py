@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterator
 from typing import Any
 
 from ansible_collections.lastmile.cloud.sandbox.services.google.certificate_manager import CertificateManager
-from benchmarks.measure import Bench, Command, Cost, bench, median, show
+from benchmarks.measure import Bench, Command, Cost, Targets, bench, median, rounds, show
 from tests.support.peers import GCLOUD, gcloud_client
-
-Targets = Iterator[tuple[str, float, float]]
 
 ADDRESS, PROPAGATION, REQUESTS_PER_MINUTE = "203.0.113.10", 5, 300
 # Kind to gcloud: every certificate is asked for before the first is awaited, and one change makes all the records.
@@ -83,12 +80,12 @@ def certmap_against_gcloud(count: int = 20) -> Targets:
     yield f"{count} new names in a map: our time over gcloud's", ours.wall / theirs.wall, 1
 
 
-def certmap_live(count: int = 200, rounds: int = 3) -> Targets:
+def certmap_live(count: int = 200) -> Targets:
     with bench(scenario(0)) as at:
         at.measure(https(at, count))
         at.world.time_scale = 1
         # Entries younger than settle_time would be visited, which those of a scheduled run are not.
-        cost = median([at.measure(https(at, count, settle_time=0)) for _round in range(rounds)])
+        cost = median([at.measure(https(at, count, settle_time=0)) for _round in rounds()])
     show(f"{count} already live in a map", cost)
     yield f"{count} already live in a map: writes", cost.writes, 0
     yield f"{count} already live in a map: requests", cost.requests, 8

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
-from benchmarks.measure import Bench, Cost, bench, median, show
+from benchmarks.measure import Bench, Cost, Targets, bench, median, rounds, show
 from tests.support.function_apps import reference, scenario
 from tests.support.peers import AZCOLLECTION_PATH, AZCOLLECTION_VARS, az_client
 from tests.support.playbooks import ansible_environment
 
-ROUNDS = 3
 TARGET = 0.7
 _STATUSES = "config/configreferences/appsettings"
 
@@ -66,15 +65,15 @@ def _azcollection(at: Bench) -> Client:
     return run
 
 
-def function_apps() -> Iterator[tuple[str, float, float]]:
+def function_apps() -> Targets:
     """With no delays: the wait for Azure's status is the same for every client."""
     with bench({**scenario(settings={"DB": reference("db")}), "time_scale": 0}) as at:
         clients = {"ours": _ours(at), "`az`": _az(at), "azure.azcollection": _azcollection(at)}
         ping = at.playbook(tasks=[{"ansible.builtin.ping": {}}])
-        show("Ansible alone: one `ping` task", median([at.measure(ping) for _round in range(ROUNDS)]))
+        show("Ansible alone: one `ping` task", median([at.measure(ping) for _round in rounds()]))
         for work, change in (("nothing to do", False), ("one change", True)):
             costs: dict[str, list[Cost]] = {name: [] for name in clients}
-            for _round in range(ROUNDS):
+            for _round in rounds():
                 for name, client in clients.items():
                     at.world.load({"function_apps": scenario(settings={"DB": reference("db")})["function_apps"]})
                     costs[name].append(client("sql" if change else "db", change))

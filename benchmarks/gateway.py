@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any
 
-from benchmarks.measure import Cost, bench, median, show
+from benchmarks.measure import Cost, Targets, bench, median, rounds, show
 from tests.support.gateways import EDGE, scenario, secret, site
 from tests.support.peers import AZCOLLECTION_PATH, AZCOLLECTION_VARS, az_client
 from tests.support.playbooks import ansible_environment
 
-ROUNDS = 5
 PART, LISTENER = "lm1.fabrikam.default", "lm1.fabrikam.https"
 
 
@@ -43,7 +41,7 @@ def whole_gateway(held: dict[str, Any], server: str) -> dict[str, Any]:
     }
 
 
-def gateway() -> Iterator[tuple[str, float, float]]:
+def gateway() -> Targets:
     """With no delays, so that only the clients' own time counts. The one change is the backend's address."""
     with bench({**scenario(customers=[]), "time_scale": 0}) as at:
         az = az_client(at.home, at.environment)
@@ -74,15 +72,15 @@ def gateway() -> Iterator[tuple[str, float, float]]:
 
         module("10.0.2.4")
         ping = at.playbook(tasks=[{"ansible.builtin.ping": {}}])
-        show("Ansible's own floor: a playbook of one `ping`", median([at.measure(ping) for _round in range(ROUNDS)]))
+        show("Ansible's own floor: a playbook of one `ping`", median([at.measure(ping) for _round in rounds()]))
         clients = {"`appgateway_site`": module, "the role": role, "`az`": cli, "`azure_rm_appgateway`": azcollection}
         for label, server in (("already right", "10.0.2.4"), ("one change", "10.0.2.5")):
-            rounds: dict[str, list[Cost]] = {name: [] for name in clients}
-            for _round in range(ROUNDS):  # in turns, so that a slow spell of the machine hits each alike
+            turns: dict[str, list[Cost]] = {name: [] for name in clients}
+            for _round in rounds():
                 for name, client in clients.items():
                     (azcollection if client is azcollection else module)("10.0.2.4")  # each spells it its own way
-                    rounds[name].append(client(server))
-            ours, _role, *peers = costs = [median(each) for each in rounds.values()]
+                    turns[name].append(client(server))
+            ours, _role, *peers = costs = [median(each) for each in turns.values()]
             for name, cost in zip(clients, costs, strict=True):
                 show(f"A gateway site, {label}: {name}", cost)
             yield f"Gateway, {label}: our time over the faster peer's", ours.wall / min(p.wall for p in peers), 0.7

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from benchmarks.measure import Cost, bench, median, show
+from benchmarks.measure import Cost, Targets, bench, median, rounds, show
 from tests.support.peers import GCLOUD, gcloud_client
 from tests.support.playbooks import ROOT
 
-ROUNDS = 5
 GCLOUD_CALLS = ("ssl-certificates describe shop", "target-https-proxies describe shop-proxy")
 
 
-def google() -> Iterator[tuple[str, float, float]]:
+def google() -> Targets:
     options = {"name": "shop", "domains": ["shop.example.dev"], "target_https_proxies": ["shop-proxy"]}
     variables = {f"gcp_https_{key}": value for key, value in options.items()}
     modules: list[Cost] = []
@@ -20,7 +17,7 @@ def google() -> Iterator[tuple[str, float, float]]:
     peers: list[Cost] = []
     with bench(ROOT / "sandbox" / "scenarios" / "demo") as at:
         gcloud = gcloud_client(at.home, at.environment) if GCLOUD else None
-        for _round in range(ROUNDS):  # in turns, so that a slow spell of the machine hits each alike
+        for _round in rounds():
             modules.append(at.measure(at.playbook(tasks=[{"lastmile.cloud.gcp_managed_cert_rotate": options}])))
             roles.append(at.measure(at.playbook(roles=[{"role": "lastmile.cloud.gcp_https", **variables}])))
             if gcloud:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -16,6 +17,8 @@ from typing import Any
 from tests.support.playbooks import BIN, ansible_environment, live_sandbox
 
 Command = Sequence[Any]
+# What was measured, its value, and the most that the target allows.
+Targets = Iterator[tuple[str, float, float]]
 
 # A child's peak memory starts at its parent's, so commands are started from a small process, not from this one.
 _LAUNCHER = """
@@ -37,6 +40,11 @@ class Cost:
     writes: int  # accepted ones
     app_writes: int
     throttled: int
+
+
+def rounds() -> range:
+    """For a comparison, whose sides take turns so that a slow spell of the machine hits each alike."""
+    return range(int(os.environ.get("ROUNDS") or 5))
 
 
 def median(costs: Sequence[Cost]) -> Cost:

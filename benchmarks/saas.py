@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 
 from ansible_collections.lastmile.cloud.sandbox.services.azure.container_model import VERIFICATION_ID
-from benchmarks.measure import bench, show
+from benchmarks.measure import Targets, bench, show
 from tests.support.playbooks import BIN
 
 APP_WRITE, ISSUANCE = 13, 80
@@ -54,7 +53,7 @@ def reconcile(label: str, apps: int, environments: int, names: int, time_scale: 
     }
 
 
-def saas_large() -> Iterator[tuple[str, float, float]]:
+def saas_large() -> Targets:
     found = reconcile("10,000 new names on 50 apps in 50 environments", 50, 50, 10_000)
     yield f"10,000 names: time over the floor of {floor(50, 10_000):.0f} s", found["time"], 1.25
     yield "10,000 names: not served at the end", found["down"], 0
@@ -62,7 +61,7 @@ def saas_large() -> Iterator[tuple[str, float, float]]:
     yield "10,000 names, nothing to do: requests for each app", found["requests"], 5
 
 
-def saas_usual() -> Iterator[tuple[str, float, float]]:
+def saas_usual() -> Targets:
     found = reconcile("300 new names on 3 apps in one environment", 3, 1, 300)
     yield f"300 names: time over the floor of {floor(3, 300):.0f} s", found["time"], 1.25
     yield "300 names: not served at the end", found["down"], 0
