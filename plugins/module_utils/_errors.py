@@ -41,6 +41,11 @@ class Failure(Exception):
         super().__init__(message)
         self.reason = reason
 
+    def with_outcome(self, outcome: str) -> Failure:
+        """This error, of the same kind, with a line that says in what state it leaves things."""
+        self.args = (f"{self}\n{outcome}".strip(),)
+        return self
+
 
 class BadInput(Failure):
     def __init__(self, message: str) -> None:
@@ -66,8 +71,8 @@ class CloudError(Failure):
 class TimedOut(Failure):
     """A wait ended before the cloud had finished. The work may yet succeed."""
 
-    def __init__(self, message: str) -> None:
-        super().__init__("timeout", message)
+    def __init__(self, message: str, reason: str = "timeout") -> None:
+        super().__init__(reason, message)
 
 
 class Transient(Failure):

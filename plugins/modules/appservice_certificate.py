@@ -11,7 +11,8 @@ version_added: 1.1.0
 author: The lastmile.cloud maintainers (@lastmile-cloud)
 description:
   - Uploads PEM or PFX content, or links a Key Vault certificate. For wildcards, CDNs and moves with no gap.
-  - Nothing is sent while the thumbprint, or the vault and secret, are those already there.
+  - A trusted certificate is not replaced by one that this machine does not trust, unless O(allow_untrusted) is set.
+  - Nothing is sent while the thumbprint and chain, or the vault and secret, are those already there.
   - New content must cover every name that the certificate serves. It is stored beside the old one, those names move
     to it in place on every app and slot that shares it, and the old one goes once the new one was seen.
   - Bind it with M(lastmile.cloud.appservice_custom_domain) or the role C(lastmile.cloud.appservice_https).

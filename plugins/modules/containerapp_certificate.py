@@ -11,7 +11,8 @@ version_added: 1.0.0
 author: The lastmile.cloud maintainers (@lastmile-cloud)
 description:
   - Uploads PEM or PFX content, or links a Key Vault certificate. For wildcards, private apps and names behind a CDN.
-  - Nothing is sent while the thumbprint, or the secret and identity, are those already there.
+  - A trusted certificate is not replaced by one that this machine does not trust, unless O(allow_untrusted) is set.
+  - Nothing is sent while the thumbprint and chain, or the secret and identity, are those already there.
   - Checks the key, the dates and the names first. New content must cover every name that the certificate serves.
   - Bind it with M(lastmile.cloud.containerapp_custom_domain) or the role C(lastmile.cloud.containerapp_https).
 options:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from ansible_collections.lastmile.cloud.sandbox.services.azure.app_service_certificates import PRINCIPAL as APP_SERVICE
 from ansible_collections.lastmile.cloud.sandbox.services.azure.entra import SUBSCRIPTION
 from tests.support.roles import run_role
 
@@ -45,6 +46,14 @@ def upload(cloud):
     return cloud.run("containerapp_certificate", **SHOP, name="own", pem=pem)
 
 
+def upload_to_portal(cloud):
+    pem = cloud.world.issue("own.example.net").private_key_and_cert_chain_pem.bytes().decode()
+    return cloud.run("appservice_certificate", **PORTAL, name="own", pem=pem)
+
+
+WEB_SECRET = "https://web-certs.vault.azure.net/secrets/own"
+WEB_CERTIFICATES = {"certificates": {"own": ["own.example.net"]}, "readers": [APP_SERVICE]}
+WEB_VAULT = {"key_vault": [{"name": "web-certs", "resource_group": "web", **WEB_CERTIFICATES}]}
 SHOP = {"resource_group": "prod", "app": "shop"}
 WWW = {"name": "www.example.com", "type": "CNAME", "value": "shop.calmsea.eastus.azurecontainerapps.io"}
 PROOF = "D039803E6141D5C9C590C29D046D0A09C065F43CBACA91E615CFDB13E2CE6203"
@@ -297,6 +306,7 @@ JOBS = {
             "The app": at("web", "Microsoft.Web/sites/portal"),
             "The plan": at("web", "Microsoft.Web/serverfarms/portal"),
             "The plan's resource group": at("web"),
+            "The vault": at("web", "Microsoft.KeyVault/vaults/web-certs"),
         },
         {
             "Always": Use(ADD_TO_PORTAL, before=(PORTAL_POINTED, ADD_TO_PORTAL)),
@@ -304,6 +314,13 @@ JOBS = {
             "Removing names": Use(
                 role("appservice_https", **PORTAL, domains=["portal.example.net"], state="absent"),
                 before=(PORTAL_POINTED, ADD_TO_PORTAL),
+            ),
+            "Storing your own certificate": Use(upload_to_portal),
+            "Linking one from Key Vault": Use(
+                module("appservice_certificate", **PORTAL, name="own", key_vault_secret_id=WEB_SECRET),
+                ("Always", "Storing your own certificate"),
+                (WEB_VAULT,),
+                told_instead=HIDDEN,
             ),
             "CORS": Use(module("appservice_cors", **PORTAL, allowed_origins=["https://www.example.com"]), ()),
         },

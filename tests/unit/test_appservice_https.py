@@ -259,7 +259,7 @@ def test_it_needs_only_the_rights_in_the_guide(make_cloud):
     on_app = ["sites/read", "sites/write", "sites/analyzecustomhostname/read", "sites/hostNameBindings/*"]
     grants = {
         "web/providers/Microsoft.Web/sites/portal": on_app,
-        "plans": ["certificates/read", "certificates/write", "certificates/delete", "serverfarms/join/action"],
+        "plans": ["certificates/read", "certificates/write", "certificates/delete", "serverfarms/write"],
     }
     given = [{"scope": f"resourceGroups/{k}", "actions": [f"Microsoft.Web/{a}" for a in v]} for k, v in grants.items()]
     cloud.load({"azure_iam": {"grants": given}, "switches": {"azure_lists_refused": True}})

@@ -21,7 +21,7 @@ def spec_of(name, monkeypatch):
         raise Declared(argument_spec)
 
     module = importlib.import_module(f"ansible_collections.lastmile.cloud.plugins.modules.{name}")
-    if not hasattr(module, "main"):  # only documents an action
+    if name == "_installed" or not hasattr(module, "main"):  # starts other modules, or only documents an action
         return {}
     with monkeypatch.context() as patch:
         patch.setattr(AnsibleModule, "__init__", declare)

@@ -49,6 +49,8 @@ class WebAppSpec(InGroup):
     address: str = ""  # apps with one address share a deployment unit
     domains: dict[str, str] = {}  # each name's certificate: `managed`, a name under `certificates`, or "" for none
     days_left: float = MANAGED_DAYS  # of those managed ones
+    ip_based: dict[str, str] = {}  # those of `domains` that have an IP-based binding, each with its address
+    site_certificates: bool = True  # false for a Flex Consumption app that is too old to keep certificates
     traffic_manager: list[str] = []
     cors: Json | None = None
     stopped: bool = False
@@ -107,12 +109,22 @@ class AppService(SitePart):
                 new.sku, new.plan_id, new.address = main.sku if slot else "Standard", main.plan_id, main.address
         hosting = self.find(group, app.name, app.slot)
         hosting.sku, hosting.address = app.sku or hosting.sku, app.address or hosting.address
-        hosting.stopped = app.stopped
+        hosting.stopped, hosting.keeps_certificates = app.stopped, app.site_certificates
         if app.plan_resource_group:
             hosting.plan_id = resource_id(Group(group.subscription, app.plan_resource_group), _PLANS, app.name)
         hosting.cors, hosting.traffic_manager = app.cors or hosting.cors, app.traffic_manager or hosting.traffic_manager
+        self._load_names(hosting, app)
         for each in (hosting, self.find(group, app.name)):
-            self.world.service(PublicDns).publish("azurewebsites.net", each.site.host, "A", [each.address])
+            self._publish(each)
+
+    def _publish(self, hosting: Hosting) -> None:
+        """With an IP-based binding the default name leads to that one's address, and only `sni.` to the shared one."""
+        dns, host = self.world.service(PublicDns), hosting.site.host
+        dns.publish("azurewebsites.net", host, "A", [next(iter(hosting.ip_based), hosting.address)])
+        if hosting.ip_based:
+            dns.publish("azurewebsites.net", f"sni.{host}", "A", [hosting.address])
+
+    def _load_names(self, hosting: Hosting, app: WebAppSpec) -> None:
         for name, wanted in app.domains.items():
             found = next((each for each in self.visible(hosting) if each.name == wanted), None)
             if wanted == "managed":
@@ -121,6 +133,10 @@ class AppService(SitePart):
                 raise ScenarioError(f"app_service: {app.name} can see no certificate named {wanted}")
             bound = Binding("SniEnabled", found.thumbprint, found.leaf, {found.thumbprint}) if found else Binding()
             hosting.names[name] = bound
+        for name, address in app.ip_based.items():
+            if not hosting.names.get(name, Binding()).thumbprint:
+                raise ScenarioError(f"app_service: ip_based names {name}, which has no certificate under domains")
+            hosting.names[name].state, hosting.names[name].address = "IpBasedEnabled", address
 
     def hosting(self, site: FunctionSite) -> Hosting:
         if site.id.lower() not in self._hostings:
@@ -192,6 +208,10 @@ class AppService(SitePart):
 
     def site(self, address: str, name: str) -> Site | None:
         """The front ends route by name alone. A name with no binding is shown Azure's own certificate."""
+        for owner in self._hostings.values():
+            if address in owner.ip_based:  # it shows its one certificate, whatever the name
+                shared, served = self.site(owner.address, name), owner.ip_based[address].served
+                return shared and Site(served or shared.certificate, shared.respond)
         unit = [each for each in self._hostings.values() if each.address == address]
         for key in (name, "*." + name.partition(".")[2]):
             for hosting in (each for each in unit if key in each.names or key == each.site.host):

@@ -46,6 +46,8 @@ class AppServiceCertificates(ArmService):
         "web_certificates_unlisted": "A group's list of certificates is empty, though each can be read by name",
         "web_second_request_refused": "A request for a managed certificate is refused while another is pending",
         "web_issuance_fails": "A managed certificate fails some time after its request was accepted",
+        "web_chain_not_replaced": "A certificate that is uploaded again with another chain keeps the old one",
+        "web_sni_alias_not_validated": "No managed certificate is issued for a CNAME to `sni.` and the default name",
         "web_failure_unreported": "The URL of a failed request keeps saying that it is pending",
     }
 
@@ -111,6 +113,8 @@ class AppServiceCertificates(ArmService):
             raise web_error(400, "A certificate needs a location and the id of a plan.")
         if sites[0].sku in ("Free", "Shared"):
             raise web_error(409, "The plan allows no certificate.")
+        if app and not sites[0].keeps_certificates:  # what Azure says here is not known
+            raise web_error(400, "The site can't keep certificates.")
         return sites
 
     def _others(self, scope: str, path: str) -> list[Certificate]:
@@ -144,6 +148,9 @@ class AppServiceCertificates(ArmService):
             raise web_error(409, f"Another certificate exists with same thumbprint {new.thumbprint} {place}.")
         if link and (old := self._service.certificates.get(path.lower())) and old.more == new.more:
             self._service.renew(old, leaf)  # the bindings follow
+        elif (old := self._service.certificates.get(path.lower())) and old.thumbprint == new.thumbprint:
+            new.hold(old.leaf if self.world.switches["web_chain_not_replaced"] else leaf)
+            self._service.renew(old, new.leaf)
         self._refuse_in_use(path.lower(), unless=new.thumbprint)
         return Response(200, self._service.store(new).wire())
 
@@ -178,7 +185,8 @@ class AppServiceCertificates(ArmService):
         dns = self.world.service(PublicDns)
         if dns.zone_of(name) == name:
             return dns.addresses(name) == [hosting.address] and hosting.sku not in ("Dynamic", "FlexConsumption")
-        return dns.cname(name) in (hosting.site.host, *hosting.traffic_manager)
+        sni = () if self.world.switches["web_sni_alias_not_validated"] else (f"sni.{hosting.site.host}",)
+        return dns.cname(name) in (hosting.site.host, *sni, *hosting.traffic_manager)
 
     def _refuse_in_use(self, key: str, unless: str = "") -> None:
         found = self._service.certificates.get(key)

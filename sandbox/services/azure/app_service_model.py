@@ -95,6 +95,7 @@ class Binding:
     thumbprint: str | None = None
     served: trustme.LeafCert | None = None  # by the front ends, which lag
     has_served: set[str | None] = field(default_factory=set)  # thumbprints
+    address: str | None = None  # of an IP-based binding
 
 
 @dataclass
@@ -108,6 +109,12 @@ class Hosting:
     names: dict[str, Binding] = field(default_factory=dict)
     traffic_manager: list[str] = field(default_factory=list)
     cors: Json | None = None
+    keeps_certificates: bool = True  # false for a Flex Consumption app that is older than that feature
+
+    @property
+    def ip_based(self) -> dict[str, Binding]:
+        """By address."""
+        return {binding.address: binding for binding in self.names.values() if binding.address}
 
     @property
     def plan_group(self) -> Group:
@@ -141,6 +148,7 @@ class Hosting:
             "serverFarmId": self.plan_id,
             "webSpace": self.webspace,
             "hostingEnvironmentProfile": None,
+            "siteScopedCertificatesEnabled": self.sku == "FlexConsumption" and self.keeps_certificates,
             "customDomainVerificationId": verification_id(self.site.group),
             "inboundIpAddress": self.address,
             "possibleInboundIpAddresses": self.address,
@@ -174,7 +182,8 @@ def as_returned(name: str) -> str:
 
 def _ssl_state(name: str, binding: Binding, kind: str) -> Json:
     return {
-        **dict.fromkeys(("ipBasedSslResult", "virtualIP", "toUpdate", "toUpdateIpBasedSsl")),
+        **dict.fromkeys(("ipBasedSslResult", "toUpdate", "toUpdateIpBasedSsl")),
+        "virtualIP": binding.address,
         "name": as_returned(name),
         "sslState": binding.state,
         "thumbprint": binding.thumbprint,

@@ -40,6 +40,11 @@ _LINKED = {
     "microsoft.network/virtualnetworks/subnets": "join/action",
     "microsoft.web/serverfarms": "join/action",
 }
+# An App Service certificate needs more. Users report these, and which of the vault's two Azure checks is not known.
+_LINKED_BY_CERTIFICATE = {
+    "microsoft.web/serverfarms": ("write",),
+    "microsoft.keyvault/vaults": ("deploy/action", "write"),
+}
 
 
 class GrantSpec(Spec):
@@ -77,6 +82,14 @@ def _ids(value: Any) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for item in [*value, *(value.values() if isinstance(value, dict) else ())]:
             yield from _ids(item)
+
+
+def _linked_actions(action: str, link: str) -> list[str]:
+    """What a write needs on a resource that its body names."""
+    kind = resource_type(link)
+    if fnmatchcase(action.lower(), "microsoft.web/*certificates/write"):
+        return [f"{kind}/{verb}" for verb in _LINKED_BY_CERTIFICATE.get(kind.lower(), ())]
+    return [f"{kind}/{_LINKED[kind.lower()]}"] if kind.lower() in _LINKED else []
 
 
 class AzureIam(Guard):
@@ -138,9 +151,8 @@ class AzureIam(Guard):
 
     def _check_links(self, request: Request, action: str, scope: str) -> None:
         for link in _ids(request.json()):
-            kind = resource_type(link)
-            needed = f"{kind}/{_LINKED.get(kind.lower())}"
-            if kind.lower() in _LINKED and link.lower() != scope.lower() and not self.allows(needed, link):
+            needed = ",".join(linked for linked in _linked_actions(action, link) if not self.allows(linked, link))
+            if needed and link.lower() != scope.lower():
                 message = (
                     f"{_CALLER} has permission to perform action '{action}' on scope '{scope}'; however, it does not "
                     f"have permission to perform action(s) '{needed}' on the linked scope(s) '{link}' (respectively) "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..._dns.records import Record
 from ..._problems import Problem, name_list
 from .model import App, Certificate
 
@@ -71,6 +72,11 @@ def to_issuing(app: App, name: str) -> Problem | None:
         found = f"The {app.place} is in an App Service Environment, where {name} can't get a managed certificate."
         return Problem("plan_unsupported", found, _USE_OWN)
     return None
+
+
+def misses_sni(app: App, wanted: Record) -> Problem:
+    found = f"{wanted.name} leads to the IP-based binding of the {app.place}, whose certificate is for other names."
+    return Problem("cname_indirect", found, f"Change the record to {wanted}.")
 
 
 def stopped(app: App) -> Problem:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..._dns.caa import DIGICERT
+from ..._dns.records import Record
 from ..._https.address import NameDns
 from ..._https.front_end import Action, Arrival, Goal, Limit, Step
 from ..._problems import Problem
@@ -52,8 +53,7 @@ class NamePlan:
     def arrival(self, room: Room | None = None) -> Arrival:
         certificate, steps = self.certificate, self._steps_left()
         is_managed = certificate is None or bool(certificate.subject)
-        address = self._route.record(is_managed)
-        is_indirect = is_managed and not self._route.is_straight
+        address, detour = self._address_and_detour(is_managed)
         is_renewal_at_stake = is_managed and self._goal is Goal.LIVE
         is_to_be_issued = certificate is None and self._goal is not Goal.ADDED
         return Arrival(
@@ -63,7 +63,7 @@ class NamePlan:
             limits=self._limits(room, steps) if room else (),
             address=(address,),
             reaches=self._route.reaches,
-            detour=indirect(self.name, str(self._seen), address) if is_indirect else None,
+            detour=detour,
             renews_by_address=is_managed,
             proofs=() if self._is_on_app else (ownership_proof(self._ownership, any_case=True),),
             spent_proofs=(self._ownership,) if self._is_on_app else (),
@@ -92,6 +92,23 @@ class NamePlan:
     @cached_property
     def _served_by(self) -> Certificate | None:
         return self._observed.bound(self.name if self._is_on_app else "*." + self.name.partition(".")[2])
+
+    def _address_and_detour(self, is_managed: bool) -> tuple[Record, Problem | None]:
+        """The record that the name needs, and what is wrong with the one by which it reaches the app now."""
+        if self._meets_another_certificate():
+            by_sni = Record(self.name, "CNAME", self._app.cname_target(self.name))
+            return by_sni, conditions.misses_sni(self._app, by_sni)
+        address = self._route.record(is_managed)
+        is_indirect = is_managed and not self._route.is_straight
+        return address, indirect(self.name, str(self._seen), address) if is_indirect else None
+
+    def _meets_another_certificate(self) -> bool:
+        """The default name leads to the app's IP-based binding, which shows its own certificate for every name."""
+        app = self._app
+        if self._seen.chain[:1] != (app.fqdn,) or app.cname_target(self.name) == app.fqdn:
+            return False
+        shown = [self._observed.bound(name) for name, binding in app.bindings.items() if binding.is_ip_based]
+        return not any(certificate.may_cover(self.name) for certificate in shown if certificate)
 
     def _steps_left(self) -> tuple[Step, ...]:
         certificate, ownership = self.certificate, [self._ownership]

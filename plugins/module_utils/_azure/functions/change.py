@@ -133,7 +133,7 @@ class Change:
                 outcome += f" References are fetched by {former}, as before.{self._read_back_former_identity()}"
         except Failure as second:
             outcome = f"Tidying up failed too, so run again: {second}"
-        return Failure(error.reason, f"{error}\n{outcome}")
+        return error.with_outcome(outcome)
 
     def _undo_settings(self, restore_values: bool) -> str:
         """Drop the temporary settings, put back the marks and perhaps the values, and say how that leaves the app."""

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from ..._errors import CloudError, Failure
+from ..._errors import CloudError, Failure, TimedOut, Transient
 from ..._problems import Problem, by_cause, name_list
 from ..._task import Task
 from ..._wait import polls
@@ -18,7 +18,6 @@ from .references import Kind, is_among
 from .status import ReferenceStatus, read_statuses
 
 _OLD_STATUS_STAYS = 15  # seconds for which a list that has not changed may be from before the write
-_NO_ANSWER = ("no_verdict", "timeout", "cloud_unavailable", "bad_credentials")
 
 
 @contextmanager
@@ -112,16 +111,21 @@ class Neighbours:
         """Fail after the block, naming each reference that its writes took down."""
         try:
             yield
+        except (TimedOut, Transient):  # waiting for Azure a second time would tell no more
+            raise
         except Failure as error:
-            if error.reason in _NO_ANSWER:  # waiting for Azure a second time would tell no more
-                raise
-            broken = self._broken([*self.named, *self.others])  # those that were to be replaced are still in use
+            broken = {}
+            with suppress(Failure):  # the first error says more than a look that fails too
+                broken = self._broken([*self.named, *self.others])  # those that were to be replaced are still in use
             if not broken:
                 raise
             raise Failure(error.reason, f"{by_cause(broken, 800)}\n{error}") from None
         if broken := self._broken(self.others):
             self._task.result["ready"] = False
-            advice = "The change itself was made. Once the cause is cured, refresh: true makes Azure try again."
+            advice = (
+                "The change itself was made. Once the cause is cured, functionapp_kv_settings with refresh: true "
+                "makes Azure try again."
+            )
             raise Failure("reference_broken", f"{by_cause(broken, 1800)}\n{advice}")
 
     def _read(self) -> dict[str, ReferenceStatus]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from ..._errors import Failure
+from ..._errors import Failure, TimedOut
 from ..._problems import summary
 from ..._task import Json, Task
 from ..ids import ResourceId
@@ -67,7 +67,9 @@ def require_resolved(task: Task, answers: Iterable[ReferenceStatus], outcome: st
     try:
         task.fail_on({answer.label: answer.problem() for answer in unresolved})
     except Failure as error:
-        raise Failure(error.reason, f"{error}\n{outcome}".strip()) from None
+        is_only_waiting = unresolved[0].pending
+        failure = TimedOut(str(error), error.reason) if is_only_waiting else error
+        raise failure.with_outcome(outcome) from None
 
 
 def sum_up(job: Job, granted: Sequence[str]) -> None:
