@@ -6,6 +6,7 @@ action_groups:
     - _appservice_https
     - _audit_azure
     - _containerapp_https
+    - _key_vault_acme
     - _reconcile_plan
     - appgateway_kv_cert
     - appgateway_site
@@ -43,6 +44,8 @@ plugin_routing:
       action_plugin: lastmile.cloud._gcp_certmap_https
     _gcp_https:
       action_plugin: lastmile.cloud._gcp_https
+    _key_vault_acme:
+      action_plugin: lastmile.cloud._key_vault_acme
     # A module with no action of its own starts sooner through this one.
     _reconcile_plan: {action_plugin: lastmile.cloud._installed}
     appgateway_kv_cert: {action_plugin: lastmile.cloud._installed}

@@ -34,6 +34,15 @@ def third_party(package: str) -> Iterator[None]:
         gc.enable()
 
 
+def require_packages() -> None:
+    """For use after an import that was put off until the task needed it."""
+    if missing_packages:
+        names = ", ".join(sorted(set(missing_packages)))
+        raise Failure(
+            "missing_package", f"This needs the Python package {names}. Install the collection's requirements.txt."
+        )
+
+
 class Failure(Exception):
     """`reason` is a stable code for programs; the message says what was found and what to do."""
 

@@ -12,6 +12,7 @@ from tests.generate import roles
 OWN_WORDING = {
     *("resource_group", "app", "name", "domains", "certificate"),
     *("target_https_proxies", "settle_time", "drain_time"),
+    *("vault", "purge", "visit"),
 }
 
 

@@ -59,12 +59,28 @@ def caa_doubt(
     holder, records = _records(resolver, name, after)
     wildcard = name.startswith("*.")
     grants = _grants(records, issuers, wildcard, own_account)
-    if not grants or any(issuer in issuers and keys <= _HARMLESS_PARAMETERS for issuer, keys in grants):
+    if not grants or any(issuer in issuers and set(keys) <= _HARMLESS_PARAMETERS for issuer, keys in grants):
         return None
     return (
         f"The CAA records at {holder} ({', '.join(records)}) allow {' or '.join(issuers)} only under another of its "
         "names, or with parameters that can't be judged from here. If no certificate is issued, add the CAA record "
         f'0 {_deciding_tag(records, wildcard)} "{issuers[0]}".'
+    )
+
+
+def caa_terms_problem(
+    resolver: Resolver, name: str, issuers: Sequence[str], method: str, account_url: str = ""
+) -> Problem | None:
+    """Where `issuers` may issue: whether that is only by another method, or to another account (RFC 8657)."""
+    holder, records = _records(resolver, name, ())
+    grants = _grants(records, issuers, name.startswith("*."), own_account=True)
+    if not grants or any(grant.admits(method, account_url) for grant in grants):
+        return None
+    account = f" for the account {account_url}" if account_url else ""
+    return Problem(
+        "caa_forbids",
+        f"The CAA records at {holder} ({', '.join(records)}) do not allow {name} by {method}{account}.",
+        "Change their validationmethods or accounturi.",
     )
 
 
@@ -75,7 +91,14 @@ def permits(records: Sequence[str], issuers: Sequence[str], wildcard: bool = Fal
 
 class _Grant(NamedTuple):
     issuer: str
-    parameters: set[str]  # their names
+    parameters: dict[str, str]
+
+    def admits(self, method: str, account_url: str) -> bool:
+        """An account that is not known yet may be the one that is named."""
+        is_for_account = (
+            not account_url or self.parameters.get("accounturi", account_url).lower() == account_url.lower()
+        )
+        return is_for_account and method in self.parameters.get("validationmethods", method).split(",")
 
 
 def _grants(records: Sequence[str], issuers: Sequence[str], wildcard: bool, own_account: bool) -> list[_Grant] | None:
@@ -88,7 +111,7 @@ def _grants(records: Sequence[str], issuers: Sequence[str], wildcard: bool, own_
         return None
     accepted = {name for issuer in issuers for name in (issuer, *_BRANDS.get(issuer, ()))}
     barred = frozenset() if own_account else _ACCOUNT_PARAMETERS
-    return [grant for grant in grants if grant.issuer in accepted and grant.parameters.isdisjoint(barred)]
+    return [grant for grant in grants if grant.issuer in accepted and barred.isdisjoint(grant.parameters)]
 
 
 def _is_unknown_and_critical(record: str) -> bool:
@@ -98,7 +121,8 @@ def _is_unknown_and_critical(record: str) -> bool:
 
 def _parse_grant(value: str) -> _Grant:
     issuer, *parameters = value.lower().split(";")
-    return _Grant(issuer.strip(), {parameter.partition("=")[0].strip() for parameter in parameters} - {""})
+    pairs = (parameter.partition("=") for parameter in parameters)
+    return _Grant(issuer.strip(), {key.strip(): given.strip() for key, _sign, given in pairs if key.strip()})
 
 
 def _deciding_tag(records: Sequence[str], wildcard: bool) -> str:

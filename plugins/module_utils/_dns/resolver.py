@@ -15,7 +15,7 @@ from .._errors import BadInput, Failure, third_party
 from .._names import fold, parents, split_list
 from .._problems import Problem
 from .._task import Json, Task
-from .records import ADDRESS_TYPES, caa_value, mx_value
+from .records import ADDRESS_TYPES, Record, caa_value, mx_value
 
 with third_party("dnspython"):
     import dns.dnssec
@@ -102,6 +102,19 @@ class Resolver:
             name = self.chain(name)[-1]
             answer = self._ask(name, kind)
         return sorted(_values(answer, name, kind))
+
+    def is_on_every_server(self, record: Record) -> bool:
+        """Whether DNS shows a new record whichever of its zone's servers is asked. A silent one does not count."""
+        if record.value not in self.values(record.name, record.type):
+            return False
+        zone = next((self._zones[parent] for parent in parents(record.name) if parent in self._zones), None)
+        for server in zone.nameservers if zone else ():
+            single = _stub([])
+            single.nameservers, single.flags = [server], 0
+            with suppress(dns.exception.DNSException):
+                if record.value not in _values(_query(single, record.name, record.type), record.name, record.type):
+                    return False
+        return True
 
     def addresses(self, name: str) -> list[str]:
         end = self.chain(name)[-1]

@@ -77,6 +77,14 @@ class DnsQueue:
         located = self._memory.ours
         return next((located[parent] for parent in parents(name) if parent in located), True) if located else True
 
+    def is_located(self, name: str) -> bool:
+        """Whether a dry run has told `writes` about this very name. `Report.locate` asks for one."""
+        return name in self._memory.ours
+
+    def leave_to_owner(self, name: str) -> None:
+        """Have the records at this name printed, and never made."""
+        self._memory.ours[name] = False
+
     def unsent(self, records: Iterable[Record], present: bool = True) -> list[Record]:
         return [record for record in dict.fromkeys(records) if _key(record, present) not in self._memory.sent]
 
@@ -134,12 +142,15 @@ class DnsQueue:
 
     def _unlocated(self, report: Report) -> list[str]:
         """The names of which a dry run has yet to tell whether they are in a zone of ours."""
-        if self._options.dns_fallback is DnsFallback.FAIL or not self._options.dns.is_module:
+        if not self._options.dns.is_module:
             return []
+        asked = [name for name in report.locate if not self.is_located(name)]
+        if self._options.dns_fallback is DnsFallback.FAIL:
+            return asked
         unready = [name for name in report.names if name.publish or name.status not in (Status.LIVE, Status.ABSENT)]
         names = [*(name.name for name in unready), *(record.name for record in report.withdraw)]
         bases = dict.fromkeys(name.removeprefix("*.") for name in names)
-        return [name for name in bases if name not in self._memory.ours]
+        return list(dict.fromkeys([*asked, *(name for name in bases if not self.is_located(name))]))
 
     def _make(self, records: Sequence[Record], report: Report, overwrite: bool) -> Json | None:
         """The DNS modules see a whole zone, and keep other names' answers themselves. Elsewhere that is done here."""

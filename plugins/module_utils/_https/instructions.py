@@ -37,6 +37,11 @@ def page(name: str, zone: str | None, wanted: Sequence[Record], now: Sequence[Re
         lines += ["", f"{title}:", "", *_table(records, zone)] if records else []
     if now is not None and not now:
         lines += ["", "DNS shows no record of these kinds now, so there is nothing to delete."]
+    if any(record.type == "CNAME" and record.name.startswith("_acme-challenge") for record in wanted):
+        lines += [
+            "",
+            "Keep the _acme-challenge record: certificates are renewed by it, with nothing more to do for you.",
+        ]
     lines += ["", "Leave every other record as it is. If your provider offers a proxy for a record, turn it off."]
     return "".join(f"{printable(line)}\n" for line in lines)
 

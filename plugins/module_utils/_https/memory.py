@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from .._acme.progress import Note
 from .._dns.records import Record
 from .._problems import Problem
 from .._typed import from_json
@@ -83,6 +84,7 @@ class Memory:
     dns: DnsMemory = field(default_factory=DnsMemory)
     progress: dict[str, Progress] = field(default_factory=dict)
     front_end: Any = field(default_factory=dict)  # see `note`
+    acme: Note = field(default_factory=Note)
 
     started: float = 0.0
     rights_checked: bool = False

@@ -57,7 +57,7 @@ def conclude(task: Task, report: Report, memory: Memory, dns: DnsQueue, paused: 
         "elsewhere": [name.name for name in report.names if name.elsewhere],
         "summary": [
             *_notices(report, memory, task.check_mode, bool(failure)),
-            _last_line(report, outcome, task.check_mode),
+            report.last_line or _last_line(report, outcome, task.check_mode),
         ],
         "artifact": {report.artifact_key: _artifact(report, entries)} if report.artifact_key else {},
     }

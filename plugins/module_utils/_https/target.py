@@ -66,10 +66,12 @@ class Report:
     failure: Problem | None = None  # what it fails on whatever on_unready says
     phase: Phase | None = None  # None once the run can do no more, and always in check mode
     withdraw: Sequence[Record] = ()  # records that must go before the next step
+    locate: Sequence[str] = ()  # record names of which it must know whether a zone of ours holds them
     put_back: Sequence[str] = ()  # names that are to get the records which a takeover replaced
     held: Sequence[str] = ()  # every name that the target serves or is about to, listed or not, but for those leaving
     removed: Sequence[str] = ()  # taken off the target by this run; in check mode, by a real run
     result: Json = field(default_factory=dict)  # the target's own keys in the role's result
+    last_line: str = ""  # in place of the usual summary of the names
     artifact_key: str = ""  # the resource, since AWX merges what hosts give it; empty for no artifact
     artifact: Json = field(default_factory=dict)  # the target's own keys in the artifact, beside live and pending
 

@@ -1,0 +1,258 @@
+"""Takes many certificates through their steps together, so that their proofs share each change of DNS and each wait."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from .._dns.records import Record
+from .._dns.resolver import DnsError, Resolver
+from .._errors import BadInput, CloudError, Failure
+from .._https.dns_queue import DnsQueue
+from .._https.options import DnsWriter, RunOptions
+from .._https.target import Phase
+from .._problems import Problem, name_list
+from .._task import Task
+from .._wait import in_parallel, polls
+from .account import secret_name
+from .clearance import Clearance
+from .options import Settings, Wanted
+from .progress import Job, Note, Stage
+from .services import Services
+from .steps import Steps
+from .survey import Survey
+
+_DNS_HICCUP = 60  # seconds for which a look-up that fails is tried again
+_UNCHECKED_WAIT = 60  # seconds that proofs get to spread, where DNS goes unchecked
+_STRAGGLING = 20  # seconds for which the others wait for a late proof, so that one write removes all
+_LEAST_WAIT = 30  # a run that gives up on its proofs removes them, so with less no run would ever finish
+_AT_WORK = (Stage.CLEARED, Stage.PROVING, Stage.VALIDATING, Stage.PROVED, Stage.FINALIZING)
+_OFFICER = "Give this identity the role Key Vault Certificates Officer, or an access policy as in docs/rights.md."
+
+
+class Issuer:
+    def __init__(self, task: Task, settings: Settings, note: Note, dns: DnsQueue) -> None:
+        self._task, self._settings, self._note, self._dns = task, settings, note, dns
+        self._options, self._resolver = task.options(RunOptions), Resolver.for_task(task)
+        self.services = Services(task, settings, note)
+        self._clearance = Clearance(self.services, dns, self._resolver)
+        if self._options.dns is DnsWriter.EXTERNAL:
+            raise BadInput(
+                "Every ACME certificate and renewal needs a new DNS record, so set dns to azure, gcp or tasks. "
+                "For names in customers' zones, also set challenge_domain."
+            )
+
+    def want(self, wanted: Sequence[Wanted]) -> None:
+        """Read those that this run has not met yet, and look at DNS for those that are due."""
+        if new := [certificate for certificate in wanted if certificate.name not in self._note.jobs]:
+            jobs = Survey(self.services).jobs(new)
+            self._note.jobs |= {certificate.name: job for certificate, job in zip(new, jobs, strict=True)}
+            self._require_consent()
+        self._clearance.look(self._at(Stage.DUE))
+
+    def job(self, wanted: Wanted) -> Job:
+        return self._note.jobs[wanted.name]
+
+    @property
+    def unlocated(self) -> list[str]:
+        return list(dict.fromkeys(self._clearance.unlocated))
+
+    def to_withdraw(self) -> list[Record]:
+        """The proofs that have done their work. They go together, once no other is about to."""
+        if self._at(Stage.VALIDATING) or any(job.waited < self._patience_for_proofs for job in self._at(Stage.PROVING)):
+            return []
+        needed = {record for job in self._at(Stage.PROVING) for record in job.proofs}
+        spent = (record for job in self._at(Stage.PROVED, Stage.FAILED) for record in self._spent(job))
+        return self._dns.unsent((record for record in spent if record not in needed), present=False)
+
+    def phase(self) -> Phase | None:
+        """None once it has nothing to do but wait for owners."""
+        if self._task.check_mode:
+            return None
+        if working := self._at(*_AT_WORK):
+            return Phase("Getting certificates by ACME", _domains(working), "under a minute, once DNS shows the proofs")
+        return None
+
+    def awaited(self) -> list[Job]:
+        """The blocked jobs that the run still waits for."""
+        if self._task.check_mode:
+            return []
+        return [job for job in self._at(Stage.BLOCKED) if job.waited < self._patience(job)]
+
+    def waiting_phase(self) -> Phase | None:
+        names = _domains(self.awaited())
+        return Phase("Waiting for DNS", names, f"for up to {self._task.timeout()} s") if names else None
+
+    def advance(self, until: float) -> None:
+        """Return when records are due, when the phase changes, or at `until`."""
+        was_working = bool(self._at(*_AT_WORK))
+        for elapsed in polls(math.inf):
+            if elapsed:
+                self.look_again()
+            self._work()
+            has_changed_phase = bool(self._at(*_AT_WORK)) != was_working or not (was_working or self.awaited())
+            if has_changed_phase or self._has_records_due() or time.time() >= until:
+                return
+
+    def look_again(self) -> None:
+        self._resolver.forget()
+        self._clearance.look([*self._at(Stage.DUE), *self.awaited()])
+
+    def foresee(self) -> None:
+        """For check mode: what a real run would be refused, as far as reading can tell."""
+        if self._at(Stage.CLEARED):
+            self._as_a_whole(lambda: self.services.account_vault.secret(secret_name(self._settings)))
+
+    def _work(self) -> None:
+        if not self._at(*_AT_WORK):
+            return
+        self._check_rights(self._at(Stage.CLEARED))
+        if self._at(*_AT_WORK) and self._as_a_whole(self.services.sign_in):
+            self._each(Stage.CLEARED, self._order)
+            self._each(Stage.FINALIZING, self._steps.collect)
+            self._each(Stage.VALIDATING, self._steps.await_verdict)
+            if not self._has_records_due():
+                self._each(Stage.PROVING, self._answer_once_shown)
+                self._each(Stage.PROVED, self._finalize_once_clean)
+        self._give_up_on_the_late()
+
+    @cached_property
+    def _steps(self) -> Steps:
+        return Steps(self.services)
+
+    def _at(self, *stages: Stage) -> list[Job]:
+        return [job for job in self._note.jobs.values() if job.stage in stages]
+
+    def _each(self, stage: Stage, step: Callable[[Job], None]) -> None:
+        """One that fails does not stop the others."""
+
+        def take(job: Job) -> None:
+            try:
+                step(job)
+            except Failure as error:
+                job.fail(_as_problem(error))
+
+        in_parallel(take, self._at(stage))
+
+    def _as_a_whole(self, step: Callable[[], object]) -> bool:
+        """For what all the certificates need. The run fails with it, once their proofs are removed."""
+        try:
+            step()
+        except Failure as error:
+            is_forbidden = isinstance(error, CloudError) and error.lacks_right
+            cure = "The account key needs Key Vault Secrets Officer once, and Secrets User from then on."
+            self._note.failure = Problem(error.reason, str(error), cure if is_forbidden else "")
+            for job in self._at(*_AT_WORK):
+                job.fail(self._note.failure)
+            return False
+        return True
+
+    def _require_consent(self) -> None:
+        """Before anything is asked of an owner, or of DNS."""
+        due, settings = self._at(Stage.DUE), self._settings
+        if not due:
+            return
+        authority = self.services.authority
+        if not settings.terms_agreed:
+            terms = f" ({authority.terms})" if authority.terms else ""
+            self._refuse(
+                due,
+                f"To order {name_list(_domains(due), 200)}, read the authority's terms{terms}.",
+                "Then set terms_agreed: true.",
+            )
+        elif settings.profile and settings.profile not in authority.profiles:
+            offered = name_list(authority.profiles) or "none"
+            self._refuse(due, f"The authority has no profile {settings.profile}.", f"It has: {offered}.")
+
+    def _refuse(self, jobs: Sequence[Job], found: str, cure: str) -> None:
+        self._note.failure = Problem("invalid_input", found, cure)
+        for job in jobs:
+            job.fail(self._note.failure)
+
+    def _check_rights(self, jobs: Sequence[Job]) -> None:
+        """A grant may be for one certificate, but once one has passed the others are not asked about."""
+        passed: set[bool] = set()
+        for job in jobs:
+            to_renew = job.held is not None
+            try:
+                if to_renew not in passed:
+                    self.services.vault.require_rights(job.name, to_renew)
+                    passed.add(to_renew)
+            except CloudError as error:
+                job.fail(_as_problem(error))
+
+    def _order(self, job: Job) -> None:
+        if forbids := self._clearance.account_problem(job):
+            job.fail(forbids)
+        else:
+            self._steps.order(job)
+
+    def _answer_once_shown(self, job: Job) -> None:
+        if refusal := self._dns.refusal(job.proofs):
+            job.fail(refusal)
+            return
+        if not self._options.dns_check:
+            job.shown_at = job.shown_at or time.time() + _UNCHECKED_WAIT
+        job.problem = self._unseen(job)
+        if job.problem is None:
+            self._steps.answer(job)
+
+    def _unseen(self, job: Job) -> Problem | None:
+        """One look by the authority decides, and it may ask any of the zone's servers."""
+        if not self._options.dns_check:
+            is_early = time.time() < job.shown_at
+            return Problem("record_missing", f"The proofs for {job.name} may still be spreading.") if is_early else None
+        try:
+            lacking = [record for record in job.proofs if not self._resolver.is_on_every_server(record)]
+        except DnsError as error:
+            return error.problem
+        if not lacking:
+            return None
+        cure = "If the zone had the record, check that the domain is delegated to that zone's name servers."
+        return Problem("record_missing", f"DNS does not show the proof at {lacking[0].name}.", cure)
+
+    def _finalize_once_clean(self, job: Job) -> None:
+        needed = {record for other in self._at(Stage.PROVING, Stage.VALIDATING) for record in other.proofs}
+        if not self._dns.unsent(set(self._spent(job)) - needed, present=False):
+            self._steps.finalize(job)
+
+    def _spent(self, job: Job) -> list[Record]:
+        """A record that the zone refused is not there to remove."""
+        records = [*(challenge.record for challenge in job.challenges), *job.leftovers]
+        return [record for record in records if job.order and not self._dns.refusal([record])]
+
+    def _has_records_due(self) -> bool:
+        proofs = (record for job in self._at(Stage.PROVING) for record in job.proofs)
+        delegations = (job.delegations[domain] for job in self._at(Stage.BLOCKED) for domain in job.undelegated)
+        return bool(self.unlocated or self._dns.unsent([*proofs, *delegations]) or self.to_withdraw())
+
+    def _give_up_on_the_late(self) -> None:
+        limit = max(self._task.timeout(), _LEAST_WAIT)
+        for job in self._at(Stage.PROVING):
+            if job.problem and job.waited >= limit and self._options.dns_check:
+                job.fail(job.problem.reworded(f"Gave up after {limit} s waiting for DNS."))
+        for job in self._at(Stage.VALIDATING, Stage.FINALIZING):
+            if job.waited >= limit:
+                found = f"Gave up after {limit} s waiting for the authority to issue {job.name}."
+                job.fail(Problem("timeout", found, "Run again, or raise wait_timeout."))
+
+    @property
+    def _patience_for_proofs(self) -> float:
+        return _STRAGGLING if self._options.dns_check else math.inf
+
+    def _patience(self, job: Job) -> float:
+        """The seconds for which a blocked job is waited for."""
+        if job.is_unanswered:
+            return min(_DNS_HICCUP, self._task.timeout())
+        return self._task.timeout() if self._options.wait and self._options.wait_for_owners else 0
+
+
+def _domains(jobs: Sequence[Job]) -> list[str]:
+    return list(dict.fromkeys(domain for job in jobs for domain in job.domains))
+
+
+def _as_problem(error: Failure) -> Problem:
+    lacks_right = isinstance(error, CloudError) and error.lacks_right
+    return Problem(error.reason, str(error), _OFFICER if lacks_right else "")
