@@ -42,7 +42,17 @@ HEADER = "---\n# Written by `make roles`. To change it, see tests/generate/roles
 
 CREDENTIALS = ("_azure", "_gcp")  # these fragments' options come from module_defaults or the environment
 HEAD_KEYS = ("short_description", "version_added", "description")
-VARIABLE_KEYS = ("description", "type", "elements", "choices", "required", "default", "no_log", "version_added", "options")
+VARIABLE_KEYS = (
+    "description",
+    "type",
+    "elements",
+    "choices",
+    "required",
+    "default",
+    "no_log",
+    "version_added",
+    "options",
+)
 
 ENGINE_TASK = """\
 - name: Bring the names to the state wanted

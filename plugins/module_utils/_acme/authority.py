@@ -21,15 +21,18 @@ from .progress import Challenge, Refused, Verdict
 from .renewal import moment
 
 with third_party("acme"):
-    import josepy
     import requests
     from acme import challenges, client, errors, messages
     from cryptography import x509
+    from josepy.errors import DeserializationError
+    from josepy.json_util import field
+    from josepy.jwa import ES256
+    from josepy.jwk import JWKEC
 
     class _NewOrder(messages.NewOrder):
         """The library's own has no `replaces` (RFC 9773)."""
 
-        replaces: str = josepy.field("replaces", omitempty=True)
+        replaces: str = field("replaces", omitempty=True)
 
 
 T = TypeVar("T")
@@ -70,7 +73,7 @@ class Authority:
         self._host = urlsplit(settings.directory).hostname
         self._idle: queue.SimpleQueue[client.ClientNetwork] = queue.SimpleQueue()  # each has its own nonces
         self._directory: messages.Directory | None = None
-        self._key: josepy.JWK | None = None
+        self._key: JWKEC | None = None
         self.account_url = ""
 
     def directory(self, patience: float | None = None) -> messages.Directory:
@@ -117,7 +120,7 @@ class Authority:
 
     def sign_in(self, key: Any, account_url: str = "") -> None:
         """Find the key's account, or make it. `account_url` is what an earlier pass found."""
-        self._key = josepy.JWKEC(key=key)
+        self._key = JWKEC(key=key)
         self.account_url = account_url or self._existing_account() or self._new_account()
 
     def new_order(self, domains: Sequence[str], replaces: str = "") -> Order:
@@ -185,7 +188,7 @@ class Authority:
                 except requests.exceptions.SSLError as error:
                     cure = "For a private authority, add it to REQUESTS_CA_BUNDLE."
                     raise Failure("handshake_failed", f"Could not {action} at {self._host}: {error} {cure}") from None
-                except (requests.RequestException, errors.Error, josepy.DeserializationError) as error:
+                except (requests.RequestException, errors.Error, DeserializationError) as error:
                     raise Transient(
                         f"Could not {action}: {self._host} gave no usable answer ({_kind(error)})."
                     ) from None
@@ -197,7 +200,7 @@ class Authority:
         try:
             network = self._idle.get_nowait()
         except queue.Empty:
-            network = client.ClientNetwork(self._key, alg=josepy.ES256, user_agent="ansible-lastmile.cloud")
+            network = client.ClientNetwork(self._key, alg=ES256, user_agent="ansible-lastmile.cloud")
         network.key = self._key
         account = messages.RegistrationResource(uri=self.account_url, body=messages.Registration())
         network.account = account if self.account_url else None
@@ -214,8 +217,8 @@ def _check_reply(lead: str, response: requests.Response, **_options: object) -> 
         return
     try:
         problem = messages.Error.from_json(response.json())
-    except (ValueError, TypeError, josepy.DeserializationError):
-        problem = messages.Error(detail=response.reason)
+    except (ValueError, TypeError, DeserializationError):
+        problem = messages.Error.from_json({"detail": response.reason})
     kind, pause = problem.typ.rpartition(":")[2], retry_after(response.headers)
     if kind == "badNonce":  # the library sends it again
         return

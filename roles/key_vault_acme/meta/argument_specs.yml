@@ -57,13 +57,13 @@ argument_specs:
         default: ''
         no_log: true
       key_vault_acme_account_vault:
-        description: The vault for the account key. By default O(key_vault_acme_vault), where whoever may read every secret
-          can read it too.
+        description: The vault for the account key. By default O(key_vault_acme_vault), whose readers can then read the key
+          too.
         type: str
         default: ''
       key_vault_acme_challenge_domain:
         description:
-          - A name in one of your zones, such as V(acme.example.com), beneath which the proofs for customers' names are written.
+          - A name in one of your zones, such as V(acme.example.com), beneath which customers' proofs are written.
           - The owner of each such name makes one CNAME that leads there, and keeps it.
         type: str
         default: ''
