@@ -52,7 +52,7 @@ class Case:
             return Leads.UNANSWERED
         if not self.dns.checked:
             return Leads.UNCHECKED
-        if not self.arrival.address:
+        if not (self.arrival.address or self.arrival.address_unknown):
             return Leads.HERE
         if self.arrival.reaches:
             return Leads.DETOUR if self.arrival.detour else Leads.HERE

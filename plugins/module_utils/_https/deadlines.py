@@ -90,6 +90,8 @@ class Deadlines:
         step = decision.step
         if step is None:
             return self._options.wait
+        if step.follows_others:
+            return False
         return self._front.goal.includes(step) and (self._options.wait or step.always_awaited)
 
     def _give_up(self, name: str, decision: Decision) -> Decision:

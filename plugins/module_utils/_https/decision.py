@@ -32,6 +32,7 @@ class Decision:
     waits_for: Wait | None = None
     publish: tuple[Record, ...] = ()
     overwrite: bool = False
+    lacks_only_address: bool = False
 
     @property
     def has_failed(self) -> bool:

@@ -15,7 +15,7 @@ from .._dns.records import Record
 from .._problems import Problem
 from .._task import WRITE_TIMEOUT, Json
 from .address import NameDns
-from .target import Status
+from .target import NameStatus, Status
 from .visit import Visit
 
 Shown = Callable[[Sequence[Record]], Collection[Record]]  # which of these records DNS is seen to have
@@ -76,6 +76,8 @@ class Step:
     problem: Problem  # and why it is not live
     under_way: bool = False  # asked for already, so there is nothing to do but look again
     until: float = 0.0  # for one that ends by the clock: when
+    follows_others: bool = False  # for one under way: it ends when other steps do, so only those are waited for
+    leads_to_write: bool = False  # for one under way: a write follows that is not listed yet
     needs_records: tuple[Record, ...] = ()  # DNS must show these proofs first
     needs_address: bool = False  # it may be taken only once the name leads here
     yields_records: bool = False  # the cloud answers it with a record that DNS must then show
@@ -121,6 +123,7 @@ class Arrival:
     limits: tuple[Limit, ...] = ()  # those that its steps take room from
 
     address: tuple[Record, ...] = ()  # the records that lead here. None for a private name
+    address_unknown: bool = False  # it needs such records, but the caller may not read what they are
     reaches: bool = False  # DNS leads visitors here now
     detour: Problem | None = None  # it does, but not by the record that is needed
     renews_by_address: bool = False  # its certificate is issued and renewed only while it leads straight here
@@ -131,6 +134,7 @@ class Arrival:
     served: bool = False  # a visitor who comes here gets the site, by this certificate or another
     unconfirmed: bool = False  # only a visit can tell whether it is
     settles_at: float = 0.0  # until then the servers may lag behind what the API says
+    excused_until: float = 0.0  # until then a visit that goes wrong may be such lag, though nothing else waits for it
     old_host: OldHost | None = None
     extra: Json = field(default_factory=dict)  # the front end's own keys in the name's entry
 
@@ -149,6 +153,7 @@ class Departure:
 
     steps: tuple[Step, ...] = ()
     records: tuple[Record, ...] = ()  # those that nothing else needs. They go before the next step
+    later_records: tuple[Record, ...] = ()  # those that a later step frees. Check mode shows them too
     blocker: Problem | None = None
     note: str = ""  # a sentence for the reader
     extra: Json = field(default_factory=dict)
@@ -177,6 +182,7 @@ class Request:
     dns: Mapping[str, NameDns]  # by name
     certificate_first: bool = False  # prefer a validation that works while a name leads elsewhere
     going_first: Collection[str] = ()  # names that are removed before these are added
+    unproved: Collection[str] = ()  # names for which visits have yet to show the certificate
 
 
 class FrontEnd(ABC):
@@ -188,6 +194,8 @@ class FrontEnd(ABC):
     goal = Goal.LIVE
     work: Mapping[Action, Work]  # where several kinds of step are due, the first here goes first
     settling = 0.0  # seconds after a write for which a server may still show what it showed before
+    settles_slowly = False  # so with wait: false a run stays only for a name that is worse off than before
+    awaits_addresses = True  # false for a public module that leaves it to its caller to point the names here
     visits_before_every_move = False  # even with visit: false, since its API does not tell what is served
     listed: Sequence[str]  # the names that the task is about
     key: str  # the resource, as the AWX artifact names it
@@ -268,4 +276,8 @@ class FrontEnd(ABC):
 
     def result(self, ahead: Mapping[str, Sequence[Step]]) -> Json:
         """Its own keys in the role's result."""
+        return {}
+
+    def progress(self, names: Sequence[NameStatus]) -> Json:
+        """Those of its own keys that depend on where the names stand."""
         return {}

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+from .._dns.records import as_dicts
 from .._dns.resolver import Resolver
 from .._task import Task
 from .address import NameDns
@@ -34,6 +35,25 @@ def run_module(task: Task, front: FrontEnd) -> Report:
     task.result |= {"domains": [name.as_result() for name in report.names], "ready": list(report.ready)}
     task.result |= report.result
     task.fail_on(report.problems)
+    return report
+
+
+def run_module_with_records(task: Task, front: FrontEnd) -> Report:
+    """A role's whole run in one task. It returns the records for its caller to make, and does not fail on a name."""
+    memory = Memory()
+    dns = DnsQueue(task, memory.dns)
+    run = Lifecycle(task, front, memory, dns)
+    try:
+        while (report := run.report()).phase or dns.is_due(report):
+            if dns.is_due(report):
+                dns.hand_over(report)
+            else:
+                run.advance()
+    finally:  # no later run knows the records of what has been deleted
+        task.result["obsolete_records"] = as_dicts(memory.dns.obsolete)
+    lacking = (record for name in report.names if name.publish for record in dns.to_make(name))
+    task.result |= {"domains": [name.as_result() for name in report.names], "ready": list(report.ready)}
+    task.result |= {"records": as_dicts(dict.fromkeys(lacking)), **report.result}
     return report
 
 

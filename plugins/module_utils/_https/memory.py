@@ -32,6 +32,7 @@ class Watch:
     deadline: float
     before: Baseline | None = None
     after_write: bool = False  # so there is something to undo
+    hurried: bool = False  # only a name that is worse off than before is waited for
     timed_out: bool = False
 
 
@@ -54,6 +55,11 @@ class Progress:
     release_at: float | None = None  # when its old host may let it go
     old_host_done: bool = False
     put_back: bool = False  # the record that a takeover replaced is to return
+
+    @property
+    def is_unproved(self) -> bool:
+        """Whether visits have begun, and have not shown its certificate."""
+        return self.watch is not None or (self.visited and not self.confirmed)
 
 
 @dataclass(frozen=True)

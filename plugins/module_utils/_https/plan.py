@@ -31,6 +31,7 @@ class Plan:
     decisions: dict[str, Decision] = field(default_factory=dict)  # for both, and for the front end's chores
     awaited: list[str] = field(default_factory=list)
     forecasts: dict[str, Forecast] = field(default_factory=dict)  # in check mode
+    awaits_addresses: bool = True
 
     @property
     def due(self) -> dict[str, Step]:
@@ -50,7 +51,8 @@ class Plan:
         """Whether a listed name is as the task asks."""
         case = self.cases[name]
         if case.goal is Goal.LIVE:
-            return self.decisions[name].status is Status.LIVE
+            decision = self.decisions[name]
+            return decision.status is Status.LIVE or (decision.lacks_only_address and not self.awaits_addresses)
         has_step_left = any(case.goal.includes(step) for step in case.arrival.steps)
         has_failed = case.progress.setback is not None and case.progress.setback.retry is None
         return not (has_step_left or has_failed or case.progress.watch)
@@ -79,13 +81,14 @@ class Planner:
             self._removal.begin()
 
     def plan(self) -> Plan:
-        plan = Plan(self._cases())
+        plan = Plan(self._cases(), awaits_addresses=self._front.awaits_addresses)
         self._decide_for_listed(plan)
-        self._add(plan, {label: self._for_chore(label, step) for label, step in self._front.chores().items()})
-        if self._removal.is_waiting and self._is_quiet(plan):
-            self._removal.begin_once_served(self._unserved(plan))
         plan.leavers = self._removal.leavers()
         self._add(plan, {name: leaver.decision for name, leaver in plan.leavers.items()})
+        self._add(plan, {label: self._for_chore(label, step) for label, step in self._front.chores().items()})
+        may_purge = self._removal.is_waiting and self._is_quiet(plan)
+        if may_purge and self._removal.begin_once_served(self._unserved(plan)):
+            return self.plan()  # the chores may depend on what goes
         return plan
 
     def records_due(self, plan: Plan) -> list[str]:
@@ -100,7 +103,8 @@ class Planner:
             return {}
         answers = self._reader.answers(self._names)
         certificate_first = options.dns_takeover is Takeover.AFTER_CERTIFICATE
-        arrivals = front.arrivals(Request(answers, certificate_first, self._memory.leaving or ()))
+        unproved = {name for name, progress in self._memory.progress.items() if progress.is_unproved}
+        arrivals = front.arrivals(Request(answers, certificate_first, self._memory.leaving or (), unproved))
         evidence = self._reader.evidence(arrivals)
         now, nothing_yet = time.time(), Progress()
         may_try_move = (options.visit or front.visits_before_every_move) and not self._task.check_mode
@@ -147,7 +151,8 @@ class Planner:
                 plan.awaited += [name] if is_awaited else []
 
     def _is_a_modules_finished_name(self, plan: Plan, name: str) -> bool:
-        return self._front.goal is not Goal.LIVE and name in plan.cases and plan.has_reached_goal(name)
+        is_module = self._front.goal is not Goal.LIVE or not plan.awaits_addresses
+        return is_module and name in plan.cases and plan.has_reached_goal(name)
 
     def _is_quiet(self, plan: Plan) -> bool:
         """Whether the run can do no more for the listed names."""

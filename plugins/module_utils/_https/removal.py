@@ -93,7 +93,7 @@ class Removal:
             steps, setback = (), None
         if obstacle := self._obstacle(name, departure, seen, setback, steps):
             return Leaver(obstacle, departure)
-        records = departure.records
+        records = departure.records + (departure.later_records if self._task.check_mode else ())
         has_no_sign_of_them = not seen.checked and name not in self._memory.held_before
         if self._front.goal is not Goal.LIVE or (has_no_sign_of_them and not self._dns.writes(name)):
             records = ()

@@ -25,14 +25,15 @@ class Reporter:
         """Also sets the task's diff, its warnings and, in check mode, `changed`."""
         task, front = self._task, self._front
         ahead = self._steps_ahead(plan)
-        task.changed |= any(not step.under_way for steps in ahead.values() for step in steps)
+        task.changed |= any(step.leads_to_write or not step.under_way for steps in ahead.values() for step in steps)
         task.show_diff(*front.diff(ahead))
         self._warn(plan)
         went = dict.fromkeys(gone(plan.leavers, task.check_mode))
         ready = [name for name in plan.cases if plan.has_reached_goal(name) or plan.is_promised(name)]
         listed = [self._listed(plan, name) for name in plan.cases]
+        names = [*listed, *(self._leaving(plan, name, name in went) for name in plan.leavers)]
         return Report(
-            names=[*listed, *(self._leaving(plan, name, name in went) for name in plan.leavers)],
+            names=names,
             ready=list(went) if self._options.absent else ready,
             problems=self._problems(plan, {*ready, *went}),
             failure=self._failure(plan),
@@ -41,7 +42,7 @@ class Reporter:
             put_back=self.put_back(plan),
             held=self._held(plan),
             removed=[name for name in went if name in self._memory.held_before],
-            result=front.result(ahead),
+            result=front.result(ahead) | front.progress(names),
             artifact_key=front.key,
         )
 
@@ -58,7 +59,7 @@ class Reporter:
                 ahead[name] = plan.leavers[name].steps
             elif name in plan.forecasts and plan.forecasts[name].steps:
                 ahead[name] = plan.forecasts[name].steps
-            elif decision.step and (decision.due or decision.waits_for is Wait.CACHES):  # a chore, or the old host's
+            elif decision.step and _would_write(decision):  # a chore, or the old host's step
                 ahead[name] = (decision.step,)
         return ahead
 
@@ -133,3 +134,9 @@ class Reporter:
         going = {name for name, leaver in plan.leavers.items() if leaver.steps or leaver.decision.problem is None}
         unsafe = going | unproved
         return [name for name in dict.fromkeys([*self._front.certified(), *coming]) if name not in unsafe]
+
+
+def _would_write(decision: Decision) -> bool:
+    """Whether a real run takes the step, now or after a wait."""
+    follows_a_wait = decision.step is not None and decision.step.leads_to_write
+    return decision.due or follows_a_wait or decision.waits_for is Wait.CACHES

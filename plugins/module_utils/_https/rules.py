@@ -118,7 +118,9 @@ def _move_is_unproved(case: Case) -> Decision | None:
 
 
 def _address_is_missing(case: Case) -> Decision | None:
-    return None if case.has_its_address else waiting_for_dns(address_problem(case))
+    if case.has_its_address:
+        return None
+    return replace(waiting_for_dns(address_problem(case)), lacks_only_address=not case.evidence.lacking)
 
 
 def _renewal_lacks_a_proof(case: Case) -> Decision | None:
@@ -209,7 +211,7 @@ def address_problem(case: Case) -> Problem:
 
 def misdirected(name: str, leads_to: str, address: tuple[Record, ...]) -> Problem:
     """The problem of a name that leads to another host, or to none."""
-    wanted = " and ".join(map(str, address))
+    wanted = " and ".join(map(str, address)) or "the record that leads here"
     if not leads_to:
         return Problem("address_missing", f"{name} has no address.", f"Create {wanted}.")
     return Problem("points_elsewhere", f"{name} points at {leads_to}.", f"It must have only {wanted}.")

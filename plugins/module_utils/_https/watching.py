@@ -36,8 +36,9 @@ class Watcher:
             return
         now = time.time()
         deadline = now + self._task.timeout(int(self._front.settling))
+        hurried = self._front.settles_slowly and not self._options.wait
         for name in names:
-            self._memory.of(name).watch = Watch(now + self._front.settling, deadline, before.get(name), True)
+            self._memory.of(name).watch = Watch(now + self._front.settling, deadline, before.get(name), True, hurried)
 
     def look(self, cases: Mapping[str, Case]) -> bool:
         """One round of the visits that are due. Returns whether there were any."""
@@ -60,7 +61,7 @@ class Watcher:
     def _watch_without_write(self, case: Case) -> Watch:
         now = time.time()
         waits = self._options.wait and not self._task.check_mode
-        settled_at = case.arrival.settles_at
+        settled_at = max(case.arrival.settles_at, case.arrival.excused_until)
         if case.move_needs_proof and waits:  # an earlier run may have written just now
             settled_at = max(settled_at, now + self._front.settling)
         patience = self._task.timeout(int(max(settled_at - now, 0)) + 1) if waits else 0
@@ -123,7 +124,8 @@ def _is_final(case: Case, watch: Watch, verdict: Verdict) -> bool:
     has_settled = now >= max(watch.settled_at, case.arrival.settles_at)
     if not may_improve or has_settled:
         return True
-    if now < watch.deadline:
+    is_worse_off = verdict.outcome is Outcome.WRONG and watch.before is not None
+    if now < watch.deadline and (is_worse_off or not watch.hurried):
         return False
     # Lag would show what was there before. So it excuses only a name that was not served then.
     watch.timed_out = verdict.outcome is Outcome.WRONG and watch.before is None
