@@ -14,6 +14,13 @@ description:
 options:
   grant: {description: Whether to let the gateway read the secrets., type: bool, default: false}
   grant_wait: {description: The seconds to wait after a new grant., type: int, default: 600}
+  whole_vault:
+    description:
+      - With O(grant), lets the gateway read every secret of a vault that uses access policies, which can't be narrowed to one secret.
+      - Without it such a grant fails with C(whole_vault_needed), before any write.
+    type: bool
+    default: false
+    version_added: 2.0.0
 extends_documentation_fragment:
   - lastmile.cloud._azure
   - lastmile.cloud._appgateway
@@ -38,7 +45,7 @@ EXAMPLES = r"""
 """
 
 from ..module_utils._azure.auth import AZURE_SPEC
-from ..module_utils._azure.gateway.target import ROLE_SPEC, gateway_pass
+from ..module_utils._azure.gateway.front_end import ROLE_SPEC, gateway_pass
 from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 

@@ -66,9 +66,9 @@ def by_vault(secrets: Iterable[SecretUrl]) -> dict[str, list[str]]:
     return names
 
 
-def readable_secrets(arm: Arm, vault: str, principal: str, names: Sequence[str]) -> list[str]:
+def readable_secrets(arm: Arm, vault: str | Vault, principal: str, names: Sequence[str]) -> list[str]:
     """Those of `names` that a grant to `principal` itself covers. Only GETs."""
-    found = open_vault(arm, vault)
+    found = open_vault(arm, vault) if isinstance(vault, str) else vault
     if found.rbac:
         return readable(api.own_assignments(arm, found, principal), names)
     return list(names) if found.policy_lets_read(principal) else []

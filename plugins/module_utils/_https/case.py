@@ -36,6 +36,7 @@ class Case:
     asked_takeover: Takeover = Takeover.NEVER
     behind_proxy: bool = False
     ours: bool = False  # the role writes this name's records
+    zone_retypes_with_a_gap: bool = False  # its zone can't change the type of a record in one write
     zone_refusal: Problem | None = None
     may_visit: bool = False
     may_try_move: bool = False  # a visit can be made before the name is moved

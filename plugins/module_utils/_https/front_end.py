@@ -126,6 +126,8 @@ class Arrival:
     address_unknown: bool = False  # it needs such records, but the caller may not read what they are
     reaches: bool = False  # DNS leads visitors here now
     detour: Problem | None = None  # it does, but not by the record that is needed
+    optional_records: tuple[Record, ...] = ()  # it is live without them, but a zone of ours gets them: a second address
+    retyping: Problem | None = None  # its CNAME must become an address, and this is said where that leaves a gap
     renews_by_address: bool = False  # its certificate is issued and renewed only while it leads straight here
     proofs: tuple[Proof, ...] = ()  # DNS must show these for it to be live
     spent_proofs: tuple[Record, ...] = ()  # they have done their work, and are not checked

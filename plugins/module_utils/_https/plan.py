@@ -17,7 +17,7 @@ from .forecast import Forecast, forecast
 from .front_end import FrontEnd, Goal, Request, Step
 from .memory import Memory, Progress
 from .moving import OldHosts
-from .options import RunOptions, Takeover
+from .options import DnsWriter, RunOptions, Takeover
 from .removal import Leaver, Removal
 from .rules import decide
 from .target import Status
@@ -119,6 +119,7 @@ class Planner:
                 asked_takeover=options.dns_takeover,
                 behind_proxy=options.is_behind_proxy(name),
                 ours=self._dns.writes(name),
+                zone_retypes_with_a_gap=options.dns is DnsWriter.AZURE and self._dns.writes(name),
                 zone_refusal=self._dns.refusal(arrivals[name].records),
                 may_visit=options.visit,
                 may_try_move=may_try_move,

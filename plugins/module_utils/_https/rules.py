@@ -76,6 +76,13 @@ def _move_would_leave_a_gap(case: Case) -> Decision | None:
     return failed(no_move_without_gap(case.name, f"{_USE_OWN}, or set dns_takeover: now."))
 
 
+def _retyping_would_leave_a_gap(case: Case) -> Decision | None:
+    has_own_record = case.leads is Leads.ELSEWHERE and not case.evidence.by_wildcard
+    if not (has_own_record and case.move_needs_proof and case.zone_retypes_with_a_gap):
+        return None
+    return failed(case.arrival.retyping) if case.arrival.retyping else None
+
+
 def _no_site_to_move_to(case: Case) -> Decision | None:
     unavailable = case.arrival.unavailable
     is_asked_to_move = case.leads is Leads.ELSEWHERE or case.is_to_move
@@ -141,6 +148,7 @@ _RULES: tuple[Callable[[Case], Decision | None], ...] = (
     _proxy_hides_it_from_the_issuer,
     _no_consent_to_move,
     _move_would_leave_a_gap,
+    _retyping_would_leave_a_gap,
     _no_site_to_move_to,
     _set_aside_for_a_while,
     _step_lacks_a_proof,
@@ -167,6 +175,8 @@ def records_to_make(case: Case) -> tuple[Record, ...]:
     else:
         proofs = tuple(case.evidence.lacking)
     if case.leads is Leads.HERE:
+        if case.ours and _only_the_address_is_left(case):
+            proofs += case.arrival.optional_records
         # A wildcard may be what leads the name here, and a proof beneath the name would end that.
         return (*proofs, *filter(case.dns.shows, case.arrival.address)) if proofs else ()
     return (*proofs, *case.arrival.address) if _address_may_be_made(case) else proofs
@@ -178,7 +188,8 @@ def _address_may_be_made(case: Case) -> bool:
     if case.leads is Leads.DETOUR:  # visitors end up where they do now
         return True
     if case.leads is Leads.NOWHERE:  # nobody loses anything, so it goes with the first records
-        return bool(case.arrival.proofs) or case.needs_address_first or not case.arrival.steps
+        is_done = not case.arrival.steps and not case.progress.watch
+        return bool(case.arrival.proofs) or case.needs_address_first or is_done
     if case.leads is Leads.UNCHECKED and case.needs_address_first and not case.may_overwrite:
         return True
     return _only_the_address_is_left(case)

@@ -2,6 +2,7 @@
 # Written by `make roles`. To change it, see tests/generate/roles.py.
 appgateway_https_grant: false
 appgateway_https_grant_wait: 600
+appgateway_https_whole_vault: false
 appgateway_https_api_version: ''
 appgateway_https_allow_start: false
 appgateway_https_allow_ingress_controller: false

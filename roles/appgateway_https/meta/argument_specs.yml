@@ -35,6 +35,14 @@ argument_specs:
         description: The seconds that a new grant may take to act. By default 600 when the role grants.
         type: raw
         default: 600
+      appgateway_https_whole_vault:
+        description:
+          - With O(appgateway_https_grant), lets the gateway read every secret of a vault that uses access policies, which
+            can't be narrowed to one secret.
+          - Without it such a grant fails with C(whole_vault_needed), before any write.
+        type: bool
+        default: false
+        version_added: 2.0.0
       appgateway_https_api_version:
         description:
           - The api-version with which the gateway is read and written. An old one may reset settings that it does not know.

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from urllib.parse import quote
 
 from ..._errors import BadInput, CloudError, Transient
 from ..._names import fold
+from ..._patience import patience_for_undo
 from ..._task import Json, Task
 from ..._wait import wait_for
 from ..arm import SEND_ONCE, Arm, dig, error_text
@@ -24,6 +27,17 @@ _NEWEST_API = "2026-05-01"  # a write at an older version may reset the fields t
 _OLDER_API = "2025-07-01"  # for reads that lead to no write, and for a cloud that lacks the newest
 _NO_SUCH_VERSION = ("NoRegisteredProviderFound", "InvalidApiVersionParameter", "InvalidResourceType")
 _WRITE_TIMEOUT = 1800
+
+
+@dataclass(frozen=True)
+class GatewayOptions:
+    resource_group: str
+    gateway: str
+    api_version: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"{self.resource_group}/{self.gateway}"
 
 
 @dataclass(frozen=True)
@@ -51,15 +65,25 @@ class GatewayApi:
     """The gateway that a task names."""
 
     def __init__(self, task: Task) -> None:
-        self.arm, self._task = Arm(task), task
-        self.what = f"gateway {task.params['gateway']}"
-        self._path = self.arm.path(task.params["resource_group"], _KIND, task.params["gateway"])
+        self.arm, self._task, self._options = Arm(task), task, task.options(GatewayOptions)
+        self.what = f"gateway {self._options.gateway}"
+        self._path = self.arm.path(self._options.resource_group, _KIND, self._options.gateway)
         self.timeout = task.timeout(_WRITE_TIMEOUT)
         # One version for reads and writes, so that no field is hidden from one and reset by the other.
-        self._version: str = task.params["api_version"] or _NEWEST_API
+        self._version: str = self._options.api_version or _NEWEST_API
         if not re.fullmatch(r"\d{4}-\d\d-\d\d(-preview)?", self._version):
             raise BadInput(f"api_version is {self._version[:40]!r}; give a date such as {_NEWEST_API}, or none.")
         self._addresses: dict[str, Address] = {}
+
+    @contextmanager
+    def undoing(self) -> Iterator[None]:
+        """A write that puts something back is waited for, however short wait_timeout is."""
+        given, self.timeout = self.timeout, max(self.timeout, _WRITE_TIMEOUT)
+        try:
+            with patience_for_undo(self._task):
+                yield
+        finally:
+            self.timeout = given
 
     def address(self, gateway: Gateway, frontend: str) -> Address:
         if frontend not in self._addresses:
@@ -95,7 +119,7 @@ class GatewayApi:
         except CloudError as error:
             if error.code not in _NO_SUCH_VERSION:
                 raise
-            if self._task.params["api_version"] or self._version == _OLDER_API:
+            if self._options.api_version or self._version == _OLDER_API:
                 cure = "Set api_version to the newest that this cloud serves."
                 raise CloudError(f"{error} {cure}", error.status, error.code) from None
         self._version = _OLDER_API

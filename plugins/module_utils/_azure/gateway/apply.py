@@ -3,30 +3,36 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from ..._errors import Failure
-from ..._https.visit import VISIT_SPEC, Shown, wrong_certificate
-from ..._problems import Problem
+from ..._https.options import RunOptions
+from ..._https.visit import VISIT_SPEC
 from ..._task import STATE_SPEC, TIMEOUT_SPEC, UNREADY_SPEC, Json, Task
 from ..._wait import converge
 from ..arm import error_text
 from ..vault_urls import parse_secret_url
-from . import marks
 from .api import GATEWAY_SPEC, GatewayApi
 from .edits import Edit, as_diff, difference, reverse
-from .guards import GUARD_SPEC, require_key_vault_support, require_writable
+from .guards import GUARD_SPEC, Consent, require_key_vault_support, require_writable
+from .healing import edits_to_take_back
+from .looks import Looks
 from .model import Gateway
 from .options import Site
-from .plan import Plan, Planner, blame, secret_of
-from .proof import Swap, showing, swaps, with_proof_listeners
-from .site_plan import plan_absent, site_listeners
-from .visitor import Question, Visitor, problem_with
+from .plan import Plan, Planner, Unreadable
+from .visitor import Visitor
 
 COMMON_SPEC: Json = {**GATEWAY_SPEC, **GUARD_SPEC, **STATE_SPEC, **TIMEOUT_SPEC, **UNREADY_SPEC, **VISIT_SPEC}
 
 _FAILED_WRITES = 3  # Azure may name one bad secret at a time, and each try leaves a shared gateway Failed for a while
+
+
+@dataclass(frozen=True)
+class Applied:
+    plan: Plan  # the last one. Its goal is the gateway as read back, or in check mode as predicted
+    diff: tuple[Json, Json]
 
 
 @dataclass(frozen=True)
@@ -37,19 +43,21 @@ class _Write:
 
 
 class _LeftFailed(Exception):
-    def __init__(self, write: _Write, error: Json) -> None:
+    def __init__(self, error: Json) -> None:
         super().__init__()
-        self.write, self.error = write, error
+        self.error = error
 
 
-def preview(task: Task, gateway: Gateway, planner: Planner) -> Plan:
-    """The plan, or the refusal that a write would meet."""
-    if task.params["state"] == "present":
+def require_possible(task: Task, gateway: Gateway, plan: Plan) -> None:
+    """Raise the refusal that a write would meet, for a job that has other writes to make first."""
+    absent = task.options(RunOptions).absent
+    if not absent:
         require_key_vault_support(gateway)
-    plan = planner(gateway, {}, {})
     if plan.goal != gateway:
-        require_writable(gateway, task.params)
-    return plan
+        require_writable(gateway, task.options(Consent))
+    can_only_stay_failed = task.check_mode or (absent and plan.goal == gateway)
+    if gateway.failed and can_only_stay_failed:
+        raise found_failed(gateway, plan)
 
 
 def found_failed(gateway: Gateway, plan: Plan) -> Failure:
@@ -62,8 +70,8 @@ def found_failed(gateway: Gateway, plan: Plan) -> Failure:
 
 def apply(
     task: Task, api: GatewayApi, planner: Planner, items: int, sites: Sequence[Site] = (), visit_new: bool = True
-) -> Plan:
-    """The last plan, for `items` things. Its goal is the gateway as read back, or in check mode as predicted.
+) -> Applied:
+    """Write what `planner` asks for its `items` things.
 
     Without `visit_new` the caller visits the names that nothing served before, and a wrong certificate stays on them.
     """
@@ -74,52 +82,49 @@ class _Run:
     def __init__(
         self, task: Task, api: GatewayApi, planner: Planner, items: int, sites: Sequence[Site], visit_new: bool
     ) -> None:
+        options = task.options(RunOptions)
         self._task, self._api, self._planner, self._items, self._sites = task, api, planner, items, sites
-        self._present = task.params["state"] == "present"
-        self._visitor, self._visit_new = Visitor(task, api), visit_new
-        self._visits = self._present and task.params["visit"] and not task.check_mode
+        self._present = not options.absent
+        self._visits = self._present and options.visit and not task.check_mode
+        self._visitor = Visitor(task, api)
+        self._looks = Looks(task, self._visitor, visit_new)
         self._unreadable: dict[str, str] = {}
-        self._rejected: dict[str, Problem] = {}
         self._first: Gateway | None = None
         self._proofs: list[Edit] = []
         self._unconfirmed: list[Edit] = []  # sent since the gateway was last seen provisioned
         self._sent: list[Edit] = []
         self._taking_back = False  # the next write is planned as if none had been sent
-        self._unseen: list[Swap] = []  # to look at before the next write
-        self._seen: set[tuple[str, str]] = set()  # host and secret
-        self._doubted: set[str] = set()  # secrets that looked wrong on a listener, which may hold an older version
-        self._swapped: list[Swap] = []  # to look at after it
+        self._look: Callable[[], bool | None] | None = None  # to make before the next write. True takes the others back
 
-    def finish(self) -> Plan:
+    def finish(self) -> Applied:
         after = self._converge()
         before = self._first or after
         whole = self._plan(before)
-        self._task.show_diff(*as_diff(before, difference(before, whole.goal)))
+        diff = as_diff(before, difference(before, whole.goal))
+        self._task.show_diff(*diff)
         plan = whole if self._task.check_mode or after is before else self._plan(after)
-        for warning in plan.warnings:
+        for warning in (*whole.warnings, *plan.warnings):
             self._task.warn(warning)
         if after.failed:
             raise found_failed(after, plan)
-        return plan
+        return Applied(plan, diff)
 
     def _plan(self, gateway: Gateway) -> Plan:
-        return self._planner(gateway, self._unreadable, self._rejected)
+        return self._planner(gateway, self._unreadable, self._looks.rejected)
 
     def _converge(self) -> Gateway:
-        failures = 0
+        """A look takes time, so the write that follows one starts from a fresh read."""
+        api, failures = self._api, 0
         while True:
             try:
-                gateway = converge(
-                    self._task, self._api.what, self._read, self._next, self._write, self._api.timeout
-                ).after
+                with api.undoing() if self._taking_back else nullcontext():
+                    gateway = converge(self._task, api.what, self._read, self._next, self._write, api.timeout).after
             except _LeftFailed as failure:
                 failures += 1
-                self._recover(failure, last=failures == _FAILED_WRITES)
+                self._recover(failure.error, is_last_try=failures == _FAILED_WRITES)
                 continue
-            self._taking_back = False
-            if self._unseen:
-                self._look_ahead(gateway)
-            elif not self._look_back(gateway):
+            self._taking_back = bool(self._look()) if self._look else self._looks.look_after(gateway)
+            if not self._look and not self._taking_back:
                 return gateway
 
     def _read(self) -> Gateway:
@@ -133,132 +138,85 @@ class _Run:
         return gateway
 
     def _next(self, observed: Gateway) -> _Write | None:
-        write = self._step(observed)
+        """The write that is due, unless a look must come first."""
+        self._look = None
+        write = self._taken_back(observed) if self._taking_back else self._forward(observed)
         if write:
-            require_writable(observed, self._task.params)
+            require_writable(observed, self._task.options(Consent))
         return write
 
-    def _step(self, observed: Gateway) -> _Write | None:
-        """A Failed gateway that holds what was asked for is written as it is: that heals it, or shows the cause."""
-        self._unseen = []
-        if self._taking_back:
-            target, proof = self._plan(reverse(observed, self._sent)).goal, False
-        else:
-            plan = self._plan(observed)
-            unseen = [swap for swap in swaps(observed, plan.goal) if self._is_unseen(observed, swap)]
-            target = with_proof_listeners(plan.with_proofs(observed), unseen, self._doubted)
-            if not (proof := bool(plan.proofs) or target != observed):
-                if unseen:
-                    self._unseen = unseen
-                    return None
-                target = plan.goal
-            if not (self._unconfirmed or (self._present and len(plan.problems) < self._items)) and target == observed:
-                return None
-        edits = difference(observed, target)
-        return _Write(target, edits, proof) if edits or observed.failed else None
+    def _taken_back(self, observed: Gateway) -> _Write | None:
+        return _write_of(observed, self._plan(reverse(observed, self._sent)).goal)
 
-    def _is_unseen(self, observed: Gateway, swap: Swap) -> bool:
-        """Of a name that is being served. A listener that takes every name is most often there to refuse them."""
-        if not (self._visits and swap.old and swap.old.host_names) or (swap.host, swap.secret) in self._seen:
-            return False
-        return not blame(self._unreadable, secret_of(observed, swap.old.certificate))
+    def _forward(self, observed: Gateway) -> _Write | None:
+        plan = self._plan(observed)
+        if self._visits and (questions := self._looks.unnoted(observed, plan.goal)):
+            require_writable(observed, self._task.options(Consent))
+            self._look = lambda: self._looks.look_before(observed, questions)
+            return None
+        unseen = self._looks.unseen(observed, plan.goal, self._unreadable) if self._visits else []
+        with_proofs = self._looks.with_proof_listeners(plan.with_proofs(observed), unseen)
+        if plan.proofs or with_proofs != observed:
+            return _write_of(observed, with_proofs, proof=True)
+        if unseen:
+            self._look = lambda: self._looks.look_ahead(observed, unseen)
+            return None
+        has_sound_items = self._present and len(plan.problems) < self._items
+        may_heal = bool(self._unconfirmed) or has_sound_items
+        return _write_of(observed, plan.goal) if may_heal or plan.goal != observed else None
 
     def _write(self, observed: Gateway, write: _Write) -> None:
         (self._proofs if write.proof else self._unconfirmed).extend(write.edits)
         self._sent += write.edits
         if self._visits and not write.proof:
-            self._swapped += swaps(observed, write.gateway)
+            self._looks.note_write(observed, write.gateway)
         error = self._api.put(write.gateway)
         self._taking_back = False
         if error is not None:
-            raise _LeftFailed(write, error)
+            raise _LeftFailed(error)
 
-    def _look_ahead(self, gateway: Gateway) -> None:
-        """See each new certificate on another listener. One that can't be seen there is judged once it serves."""
-        listeners = {secret: showing(gateway, secret) for secret in {swap.secret for swap in self._unseen}}
-        asked = {
-            swap: Question(swap.host, listener, listener.host_names[0])
-            for swap in self._unseen
-            if (listener := listeners[swap.secret])
-        }
-        borrowed = {swap: each for swap, each in asked.items() if not marks.is_proof(each.listener.name)}
-        answers = self._visitor.ask(gateway, list(borrowed.values()))
-        doubted = {swap.secret for swap, each in borrowed.items() if problem_with(swap.host, answers[each])}
-        if doubted - self._doubted:
-            self._doubted |= doubted
-            return
-        self._seen |= {(swap.host, swap.secret) for swap in self._unseen}
-        self._judge(gateway, {swap: each for swap, each in asked.items() if swap not in borrowed})
-
-    def _look_back(self, gateway: Gateway) -> bool:
-        """Whether a name that we gave another certificate has a wrong one."""
-        due = [swap for swap in self._swapped if swap.old or self._visit_new]
-        self._swapped = []
-        due = [swap for swap in due if swap.listener.name.lower() not in self._rejected and not gateway.failed]
-        return self._judge(gateway, {swap: Question(swap.host, swap.listener) for swap in due})
-
-    def _judge(self, gateway: Gateway, asked: dict[Swap, Question]) -> bool:
-        problems = self._visitor.problems(gateway, list(asked.values()), settle=True)
-        for swap, question in asked.items():
-            if problem := problems.get(question):
-                refused = problem.reworded(f"The change was taken back, since with {swap.secret}")
-                self._rejected.setdefault(swap.listener.name.lower(), refused)
-                self._taking_back = True
-        return self._taking_back
-
-    def _recover(self, failure: _LeftFailed, last: bool) -> None:
+    def _recover(self, error: Json, is_last_try: bool) -> None:
         """Undo. Returns only if the error gives cause for another plan, such as one without a bad secret."""
-        cause = error_text(failure.error) or "Its activity log has the cause."
-        edits, self._proofs, self._unconfirmed, self._swapped = self._proofs + self._unconfirmed, [], [], []
-        blamed = _secrets_blamed(failure.error)
-        was_failed = bool(self._first and self._first.failed)
-        if was_failed and all(edit.new is None for edit in edits):
-            edits = []  # removals are how a Failed gateway is cured, perhaps one at a time
-        if was_failed and self._first:
-            edits = self._never_served(self._first, blamed) + edits
+        cause, blamed = error_text(error) or "Its activity log has the cause.", _secrets_blamed(error)
+        edits = self._edits_to_undo(blamed)
+        self._proofs, self._unconfirmed, self._look = [], [], None
+        self._looks.forget_writes()
         try:
-            gateway = self._undo(edits)
-        except Failure as error:
-            raise Failure(
-                "undo_failed",
-                f"Our write left {self._api.what} Failed, and could not be undone. {cause} The undo: {error}",
-            ) from None
-        tried = self._step(gateway)
+            with self._api.undoing():
+                gateway = self._undo(edits)
+        except Failure as undo_error:
+            found = f"Our write left {self._api.what} Failed, and could not be undone."
+            raise Failure("undo_failed", f"{found} {cause} The undo: {undo_error}") from None
+        if not self._learn(gateway, blamed, is_last_try):
+            raise self._gave_up(gateway, cause, was_undone=bool(edits))
+
+    def _edits_to_undo(self, blamed: Unreadable) -> list[Edit]:
+        edits = self._proofs + self._unconfirmed
+        if not (self._first and self._first.failed):
+            return edits
+        if all(edit.new is None for edit in edits):
+            edits = []  # removals are how a Failed gateway is cured, perhaps one at a time
+        return edits_to_take_back(self._visitor, self._first, self._sites if self._visits else (), blamed) + edits
+
+    def _learn(self, gateway: Gateway, blamed: Unreadable, is_last_try: bool) -> bool:
+        """Note the secrets that Azure blamed. Returns whether the run can go on without them."""
+        tried = self._forward(gateway), self._look is not None
+        self._look = None
         self._unreadable.update(blamed)
-        fresh = self._step(gateway)
-        if fresh != tried and not (fresh and last) and (fresh or not gateway.failed):
-            return
-        undone = " Our change was undone." if edits else ""
-        state = (
-            "It is still Failed: cure the cause, or remove the site or certificate that has it, and run again."
-            if gateway.failed
-            else "It is healthy again."
-        )
+        write = self._forward(gateway)
+        if (write, self._look is not None) == tried:
+            return False
+        has_work_left = write is not None or self._look is not None
+        return not is_last_try if has_work_left else not gateway.failed
+
+    def _gave_up(self, gateway: Gateway, cause: str, was_undone: bool) -> Failure:
+        was_failed = self._first is not None and self._first.failed
         how = "was already Failed, and a write did not heal it" if was_failed else "went Failed on our write"
-        raise Failure("gateway_failed", f"Gateway {gateway.name} {how}.{undone} {state} {cause}")
-
-    def _never_served(self, gateway: Gateway, blamed: dict[str, str]) -> list[Edit]:
-        """The edits that added the listed sites, in a run that ended before it could undo them.
-
-        A site that once served shows its certificate still, or else its listener is disabled and refuses the
-        handshake. Only a name that the gateway has never taken up gets another listener's certificate.
-        """
-        held = site_listeners(gateway)
-        suspects = {
-            site.name: [Question(host, listener) for host in listener.host_names]
-            for site in (self._sites if self._visits else ())
-            if site.secret_id and (listener := held.get(site.name))
-            if not blamed or blame(blamed, secret_of(gateway, listener.certificate))
-        }
-        answers = self._visitor.ask(gateway, [each for questions in suspects.values() for each in questions])
-        unknown = {
-            each
-            for each, answer in answers.items()
-            if isinstance(answer, Shown) and (wrong := wrong_certificate(each.host, answer))
-            if wrong.reason == "certificate_mismatch"
-        }
-        sites = [Site(name) for name, questions in suspects.items() if questions and unknown.issuperset(questions)]
-        return difference(plan_absent(sites, gateway).goal, gateway)
+        undone = " Our change was undone." if was_undone else ""
+        state = "It is healthy again."
+        if gateway.failed:
+            state = "It is still Failed: cure the cause, or remove the site or certificate that has it, and run again."
+        return Failure("gateway_failed", f"Gateway {gateway.name} {how}.{undone} {state} {cause}")
 
     def _undo(self, edits: list[Edit]) -> Gateway:
         def plan(observed: Gateway) -> Gateway | None:
@@ -269,6 +227,12 @@ class _Run:
             self._api.put(restored)  # the read that follows shows whether this healed it
 
         return converge(self._task, self._api.what, self._api.read, plan, write, self._api.timeout).after
+
+
+def _write_of(observed: Gateway, target: Gateway, proof: bool = False) -> _Write | None:
+    """A Failed gateway that holds what was asked for is written as it is: that heals it, or shows the cause."""
+    edits = difference(observed, target)
+    return _Write(target, edits, proof) if edits or observed.failed else None
 
 
 def _secrets_blamed(error: Json) -> dict[str, str]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from ..._errors import Failure
 from ..._problems import Problem
 from ..._task import Json
@@ -28,6 +30,12 @@ _ACTIVE_LISTENERS = 100
 _BASIC_LIMIT = 5  # of listeners, rules, pools, and servers in a pool
 
 
+@dataclass(frozen=True)
+class Consent:
+    allow_start: bool = False
+    allow_ingress_controller: bool = False
+
+
 def require_key_vault_support(gateway: Gateway) -> None:
     if (tier := dig(gateway.body, "properties", "sku", "tier")) in ("Standard", "WAF"):
         raise Failure(
@@ -42,15 +50,15 @@ def require_key_vault_support(gateway: Gateway) -> None:
         )
 
 
-def require_writable(gateway: Gateway, options: Json) -> None:
-    if gateway.stopped and not options["allow_start"]:
+def require_writable(gateway: Gateway, consent: Consent) -> None:
+    if gateway.stopped and not consent.allow_start:
         raise Failure(
             "gateway_stopped",
             f"Gateway {gateway.name} is stopped, and a write would start it and its billing. "
             "Start it first, or set allow_start: true.",
         )
     tags = [tag for tag in gateway.body.get("tags") or () if tag.lower() in _INGRESS_TAGS]
-    if tags and not options["allow_ingress_controller"]:
+    if tags and not consent.allow_ingress_controller:
         raise Failure(
             "ingress_controller",
             f"Gateway {gateway.name} has the tag {tags[0]}: the Kubernetes ingress controller owns it and would erase "

@@ -16,7 +16,7 @@ from .marks import PATH_NAME, SITE_NAME
 
 MAX_SITES = 200
 MAX_PRIORITY = 20000
-_MAX_HOST_NAMES = 5
+MAX_HOST_NAMES = 5
 _MAX_PATHS = 100
 _MAX_ADDRESSES = 1200
 _DAY = 86400
@@ -171,8 +171,8 @@ def _leaving(name: str, item: Json, typed: Json) -> Site:
 
 def _site(name: str, item: Json) -> Site:
     hosts = None if item["host_names"] is None else tuple(host_names(item["host_names"]))
-    if hosts is not None and not 1 <= len(hosts) <= _MAX_HOST_NAMES:
-        raise BadInput(f"host_names has {len(hosts)} names, but a listener takes 1 to {_MAX_HOST_NAMES}.")
+    if hosts is not None and not 1 <= len(hosts) <= MAX_HOST_NAMES:
+        raise BadInput(f"host_names has {len(hosts)} names, but a listener takes 1 to {MAX_HOST_NAMES}.")
     if len(frontends := tuple(dict.fromkeys(each.lower() for each in split_list([item["frontend"]])))) > 2:
         raise BadInput(f"frontend has {len(frontends)} names; give one or two.")
     return Site(

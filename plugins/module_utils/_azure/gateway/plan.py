@@ -13,7 +13,7 @@ from .guards import limit_passed
 from .model import CERTIFICATES, LISTENERS, REDIRECTS, RULES, Gateway
 
 Unreadable = Mapping[str, str]  # the secrets that Azure has blamed for a failed write, each with its words
-Rejected = Mapping[str, Problem]  # the listeners, in lower case, whose new certificate was seen to be wrong
+Rejected = Mapping[str, Problem]  # the listeners, in lower case, whose change was seen to do harm
 
 
 class Refused(Exception):

@@ -1,4 +1,4 @@
-"""Which names a write gives another certificate, and how to see that certificate before any visitor does. Pure.
+"""Which names a write changes, and how to see a new certificate before any visitor does. Pure.
 
 A gateway does not say which names a Key Vault certificate covers. Only a handshake does, so the certificate first goes
 on a listener of its own, under a name that nobody can ask DNS for.
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from ..vault_urls import same_secret
 from . import marks
-from .edits import ensure
+from .edits import difference, ensure
 from .guards import limit_passed
 from .inventory import Listener, listener_for, listeners
 from .model import CERTIFICATES, L4_RULES, LISTENERS, REDIRECTS, RULES, Gateway
@@ -19,27 +19,38 @@ from .plan import Refused, secret_of
 from .priorities import choose_priority
 
 _DOMAIN = "lastmile.invalid"
+UNLISTED_NAME = f"any.{_DOMAIN}"  # only a listener for every name takes it
 
 
 @dataclass(frozen=True)
-class Swap:
-    """`host` is to get the certificate in `secret`, on `listener`."""
+class Change:
+    """`host` is to be served in another way, by `listener` with the certificate in `secret`."""
 
     host: str
     listener: Listener
     secret: str
     old: Listener | None  # the one that has served it so far, perhaps as one of many names
+    is_swap: bool  # it gets another certificate
 
 
-def swaps(before: Gateway, after: Gateway) -> list[Swap]:
+def changes(before: Gateway, after: Gateway) -> list[Change]:
+    """For each name that gets another certificate, or whose site changes."""
+    if after == before:
+        return []
     found, earlier = [], listeners(before)
-    for listener in listeners(after) if after != before else ():
+    edited_sites = {marks.site_of(edit.name) for edit in difference(before, after)} - {None}
+    for listener in filter(_serves_tls, listeners(after)):
         secret = secret_of(after, listener.certificate)
-        for host in listener.host_names if secret and listener.priority and not marks.is_proof(listener.name) else ():
+        for host in listener.host_names:
             old = listener_for(earlier, listener.frontend, listener.port, host)
-            if not (old and same_secret(secret_of(before, old.certificate), secret)):
-                found.append(Swap(host, listener, secret, old))
+            is_swap = bool(secret) and not (old and same_secret(secret_of(before, old.certificate), secret))
+            if is_swap or marks.site_of(listener.name) in edited_sites:
+                found.append(Change(host, listener, secret, old, is_swap))
     return found
+
+
+def _serves_tls(listener: Listener) -> bool:
+    return bool(listener.certificate and listener.priority) and not marks.is_proof(listener.name)
 
 
 def showing(gateway: Gateway, secret: str) -> Listener | None:
@@ -52,7 +63,7 @@ def showing(gateway: Gateway, secret: str) -> Listener | None:
     return None
 
 
-def with_proof_listeners(gateway: Gateway, unseen: Sequence[Swap], doubted: Collection[str]) -> Gateway:
+def with_proof_listeners(gateway: Gateway, unseen: Sequence[Change], doubted: Collection[str]) -> Gateway:
     """One for each secret that no listener shows, or is `doubted` where one does. None where there is no room."""
     for swap in {swap.secret: swap for swap in unseen}.values():
         shown = showing(gateway, swap.secret)
@@ -61,7 +72,7 @@ def with_proof_listeners(gateway: Gateway, unseen: Sequence[Swap], doubted: Coll
     return gateway
 
 
-def _with_proof_listener(gateway: Gateway, swap: Swap, beside: Listener) -> Gateway:
+def _with_proof_listener(gateway: Gateway, swap: Change, beside: Listener) -> Gateway:
     """Its rule redirects, so it reaches no backend and does not count as a listener that routes traffic."""
     certificate, name = swap.listener.certificate, marks.proof_name(swap.listener.certificate)
     if gateway.child(CERTIFICATES, certificate) and not same_secret(secret_of(gateway, certificate), swap.secret):

@@ -61,7 +61,20 @@ def plan_absent(sites: Sequence[Site], observed: Gateway) -> Plan:
             plan = replace(plan, warnings=(*plan.warnings, kept))
         except Refused as refusal:
             plan = plan.refusing(site.name, refusal.problem)
+    for site in sites:
+        served = filter(None, (still_served(plan.goal, host) for host in site.host_names or ()))
+        if site.name not in plan.problems and (problem := next(served, None)):
+            plan = plan.refusing(site.name, problem)
     return plan
+
+
+def still_served(gateway: Gateway, host: str) -> Problem | None:
+    """For a name that was asked to go, on the gateway as it will be."""
+    holder = next((listener for listener in listeners(gateway) if host in listener.host_names), None)
+    if holder is None:
+        return None
+    found = f"{host} is still served by listener {holder.name} of gateway {gateway.name}, which is not this site's."
+    return Problem("host_name_taken", found, "Take it off that listener.")
 
 
 def frontends_of(gateway: Gateway, site: str) -> tuple[str, ...]:

@@ -1,0 +1,113 @@
+"""The visits around a gateway's write: what each name gave before, each new certificate ahead of it, and the outcome."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from ..._https.verdict import Baseline, Outcome, Verdict, warn_of_unproved
+from ..._problems import Problem
+from ..._task import Task
+from . import marks
+from .model import Gateway
+from .plan import Unreadable, blame, secret_of
+from .proof import Change, changes, showing, with_proof_listeners
+from .visitor import Question, Visitor, sample_paths
+
+
+class Looks:
+    """Without `visit_new` the caller visits the names that nothing served before."""
+
+    def __init__(self, task: Task, visitor: Visitor, visit_new: bool) -> None:
+        self._task, self._visitor, self._visit_new = task, visitor, visit_new
+        self.rejected: dict[str, Problem] = {}  # by listener, in lower case
+        self._before: dict[str, Baseline] = {}
+        self._noted: set[str] = set()  # the names that were looked at for `_before`
+        self._seen: set[tuple[str, str]] = set()  # each name, and a secret that was seen for it
+        self._doubted: set[str] = set()  # secrets that looked wrong on a listener, which may hold an older version
+        self._written: list[Change] = []
+
+    def unnoted(self, observed: Gateway, goal: Gateway) -> list[Question]:
+        """What to ask now, so as to know later whether `goal` leaves a name worse off."""
+        return [
+            Question(change.host, change.old, paths=sample_paths(goal, change.listener))
+            for change in changes(observed, goal)
+            if change.old and change.host not in self._noted
+        ]
+
+    def look_before(self, gateway: Gateway, questions: Sequence[Question]) -> None:
+        self._noted |= {question.host for question in questions}
+        self._before |= self._visitor.baselines(gateway, questions)
+
+    def unseen(self, observed: Gateway, goal: Gateway, unreadable: Unreadable) -> list[Change]:
+        """The new certificates to see before names that are being served get them."""
+        swaps = [change for change in changes(observed, goal) if change.is_swap]
+        fresh = [change for change in swaps if (change.host, change.secret) not in self._seen]
+        return [change for change in fresh if self._is_being_served(observed, change, unreadable)]
+
+    def with_proof_listeners(self, gateway: Gateway, unseen: Sequence[Change]) -> Gateway:
+        return with_proof_listeners(gateway, unseen, self._doubted)
+
+    def look_ahead(self, gateway: Gateway, unseen: Sequence[Change]) -> bool:
+        """See each new certificate on another listener. Returns whether one is refused.
+
+        One that no listener can show is judged once it serves.
+        """
+        shown_by = {secret: showing(gateway, secret) for secret in {change.secret for change in unseen}}
+        on_proofs, on_others = {}, {}
+        for change in unseen:
+            if listener := shown_by[change.secret]:
+                asked = on_proofs if marks.is_proof(listener.name) else on_others
+                asked[change] = Question(change.host, listener, listener.host_names[0])
+        verdicts = self._visitor.verdicts(gateway, on_others.values(), self._before)
+        doubted = {change.secret for change, question in on_others.items() if _is_wrong(verdicts.get(question))}
+        if doubted - self._doubted:  # each now gets a listener of its own
+            self._doubted |= doubted
+            return False
+        self._seen |= {(change.host, change.secret) for change in unseen}
+        return self._judge(gateway, on_proofs)
+
+    def note_write(self, observed: Gateway, goal: Gateway) -> None:
+        self._written += changes(observed, goal)
+
+    def forget_writes(self) -> None:
+        self._written = []
+
+    def look_after(self, gateway: Gateway) -> bool:
+        """Returns whether a name is worse off for the writes since this was last asked."""
+        written, self._written = self._written, []
+        due = [change for change in written if self._is_to_be_judged(change) and not gateway.failed]
+        return self._judge(gateway, {change: self._question_after(change) for change in due})
+
+    def _is_being_served(self, observed: Gateway, change: Change, unreadable: Unreadable) -> bool:
+        """A listener that takes every name is most often there to refuse them, so for that only a visit counts."""
+        if change.old is None or blame(unreadable, secret_of(observed, change.old.certificate)):
+            return False
+        return bool(change.old.host_names) or change.host in self._before
+
+    def _is_to_be_judged(self, change: Change) -> bool:
+        if change.listener.name.lower() in self.rejected:
+            return False
+        if change.host in self._before:
+            return True
+        return change.is_swap and (change.old is not None or self._visit_new)
+
+    def _question_after(self, change: Change) -> Question:
+        before = self._before.get(change.host)
+        return Question(
+            change.host, change.listener, paths=tuple(dict.fromkeys(before.working_paths if before else ()))
+        )
+
+    def _judge(self, gateway: Gateway, asked: Mapping[Change, Question]) -> bool:
+        verdicts = self._visitor.settled_verdicts(gateway, set(asked.values()), self._before)
+        warn_of_unproved(self._task, {question.host: verdict for question, verdict in verdicts.items()})
+        wrong = {change: verdicts[question] for change, question in asked.items() if _is_wrong(verdicts.get(question))}
+        for change, verdict in wrong.items():
+            if verdict.problem:
+                what = f"The change to {change.secret}" if change.is_swap else "The change"
+                problem = verdict.problem.reworded(f"{what} was taken back.")
+                self.rejected.setdefault(change.listener.name.lower(), problem)
+        return bool(wrong)
+
+
+def _is_wrong(verdict: Verdict | None) -> bool:
+    return verdict is not None and verdict.outcome >= Outcome.WRONG
