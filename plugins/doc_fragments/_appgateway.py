@@ -39,6 +39,7 @@ options:
     description:
       - V(absent) needs only each site's name. It removes the site's parts, except any that others use.
       - Where C(host_names) is given, V(absent) removes only those names, and the site with its last one.
+        A name that another listener still has then fails with C(host_name_taken).
     type: str
     choices: [present, absent]
     default: present
@@ -147,9 +148,12 @@ options:
         description:
           - The priority of the site's rule, 1 to 20000. The lowest wins.
           - By default a free one that lets the site receive its traffic and take no one else's. It then stays.
+          - Where it can be, that is after the first HTTPS rule, whose certificate goes to clients without SNI.
         type: int
       redirect_http:
-        description: Whether port 80 redirects the site's names to HTTPS. A new site has no redirect unless asked.
+        description:
+          - Whether port 80 redirects the site's names to HTTPS.
+          - By default a new site redirects only where another's listener would get its plain HTTP.
         type: bool
       frontend:
         description:

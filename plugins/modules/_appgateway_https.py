@@ -16,8 +16,8 @@ options:
   grant_wait: {description: The seconds to wait after a new grant., type: int, default: 600}
   whole_vault:
     description:
-      - With O(grant), lets the gateway read every secret of a vault that uses access policies, which can't be narrowed to one secret.
-      - Without it such a grant fails with C(whole_vault_needed), before any write.
+      - With O(grant), lets the gateway read every secret of a vault that uses access policies.
+      - A policy can't be narrowed, so without this such a grant fails with C(whole_vault_needed), before any write.
     type: bool
     default: false
     version_added: 2.0.0
@@ -33,6 +33,7 @@ extends_documentation_fragment:
   - lastmile.cloud._common.wait
   - lastmile.cloud._common.timeout
   - lastmile.cloud._common.unready
+  - lastmile.cloud._common.untrusted
   - lastmile.cloud._common.visit
 requirements:
   - dnspython

@@ -44,6 +44,7 @@ extends_documentation_fragment:
   - lastmile.cloud._common
   - lastmile.cloud._common.timeout
   - lastmile.cloud._common.unready
+  - lastmile.cloud._common.untrusted
   - lastmile.cloud._common.visit
 notes:
   - Each wait for the gateway takes up to 1800 seconds, unless O(wait_timeout) is given.

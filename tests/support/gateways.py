@@ -3,6 +3,8 @@
 import copy
 import json
 
+from ansible_collections.lastmile.cloud.sandbox.services.azure.arm import Group
+from ansible_collections.lastmile.cloud.sandbox.services.azure.entra import SUBSCRIPTION
 from ansible_collections.lastmile.cloud.sandbox.services.azure.gateway import ApplicationGateways
 from ansible_collections.lastmile.cloud.sandbox.web import Request
 
@@ -90,9 +92,9 @@ def rival_write(cloud, edit):
     service = cloud.world.service(ApplicationGateways)
     url = "https://management.azure.com/?api-version=2026-05-01"
     with cloud.world.entered():
-        body = json.loads(service.get(Request("GET", url), "prod", "edge").body)
+        body = json.loads(service.get(Request("GET", url), Group(SUBSCRIPTION, "prod"), "edge").body)
         edit(body["properties"], body["id"])
-        return service.put(Request("PUT", url, body=json.dumps(body).encode()), "prod", "edge")
+        return service.put(Request("PUT", url, body=json.dumps(body).encode()), Group(SUBSCRIPTION, "prod"), "edge")
 
 
 def rival_pool(cloud, name="rival"):

@@ -91,10 +91,21 @@ def test_a_site_on_one_frontend_also_listens_where_dns_already_leads(start):
     assert records(cloud) == {}
 
 
-def test_a_private_address_in_public_dns_gets_a_warning(start):
+def test_a_private_address_goes_only_to_a_zone_that_looks_different_from_here(start):
     inside = {"name": "inside", "properties": {"privateIPAddress": "10.0.0.9"}}
-    cloud = start(properties={"frontendIPConfigurations": [inside]})
-    assert any("private frontend" in warning for warning in run(cloud, site(frontend="inside")).warnings)
+    cloud, wanted, given = start(properties={"frontendIPConfigurations": [inside]}), site(frontend="inside"), []
+    for options in ({}, {"dns_check": False}, {"dns": "external"}):
+        result = run(cloud, wanted, **options)
+        assert (result["ready"], result["domains"][0]["records"], records(cloud)) == ([HOST], [], {})
+    run(cloud, wanted, dns="tasks", dns_check=False, dns_tasks=lambda found, _state: given.extend(found))
+    assert given == [{"name": HOST, "type": "A", "value": "10.0.0.9"}]
+
+
+def test_removal_takes_the_private_address_that_an_earlier_release_published(start):
+    inside = {"name": "inside", "properties": {"privateIPAddress": "10.0.0.9"}}
+    cloud = start("fabrikam A 10.0.0.9", properties={"frontendIPConfigurations": [inside]})
+    run(cloud, site(frontend="inside"))
+    assert (run(cloud, {"name": "fabrikam"}, state="absent")["removed"], records(cloud)) == ([HOST], {})
 
 
 def test_a_wrong_certificate_fails_its_name_on_every_run_and_gets_no_record(start):
@@ -129,7 +140,7 @@ def test_a_listener_that_has_lost_its_secret_is_not_live(start):
 def test_a_name_is_not_moved_until_every_backend_answers(start):
     cloud, wanted = start(f"fabrikam A {OLD}", backends_down=["10.0.2.5"]), two_products(backend=None)
     result = run(cloud, wanted, **MOVE, wait_timeout=5)
-    assert (result["reason"], "502 for /shop/" in result["msg"], records(cloud)) == (
+    assert (result["reason"], f"502 for {HOST}/shop/" in result["msg"], records(cloud)) == (
         "backend_unhealthy",
         True,
         {"A": [OLD]},
@@ -142,23 +153,22 @@ def test_a_name_is_not_moved_until_every_backend_answers(start):
 @pytest.mark.parametrize("customers", [[CONTOSO], [{"name": "all"}]])
 def test_a_name_is_not_moved_to_a_wrong_certificate(start, customers):
     cloud = start(f"fabrikam A {OLD}", customers=customers)
-    result = run(cloud, site(key_vault_secret_id=secret("wrong")), **MOVE, wait_timeout=5)
-    assert (reasons(result), records(cloud)) == (["certificate_not_served"], {"A": [OLD]})
+    result = run(cloud, site(key_vault_secret_id=secret("wrong")), **MOVE)
+    assert (reasons(result), records(cloud)) == (["certificate_mismatch"], {"A": [OLD]})
 
 
 def test_a_gateway_that_cannot_be_reached_moves_nothing_and_adds_with_a_warning(start):
     cloud = start(f"fabrikam A {OLD}")
     cloud.load({"servers": [{"address": ADDRESS, "names": [HOST], "silent": True}]})
     result = run(cloud, site(), site("other"), **MOVE, wait_timeout=20)
-    assert reasons(result) == ["gateway_unreachable", "ok"]
-    assert f"{OTHER} is not checked" in result.warnings[0]
+    assert reasons(result) == ["front_end_unreachable", "ok"]
+    assert f"{OTHER} could not be checked" in result.warnings[0]
 
 
 def test_a_name_that_dns_cannot_answer_for_is_left_alone(start):
     cloud = start()
     cloud.world.service(PublicDns).broken.add(HOST)
     assert (run(cloud, **MOVE)["reason"], records(cloud)) == ("dns_lookup_failed", {})
-    assert run(cloud, **MOVE, dns_check=False)["reason"] == "invalid_input"
 
 
 def test_grants_are_made_waited_for_and_reported(start):
@@ -171,7 +181,7 @@ def test_grants_are_made_waited_for_and_reported(start):
     result = run(cloud, *sites, grant=True)
     assert reasons(result) == ["ok", "host_name_taken"]
     asked = {"vault": "locked", "principal_id": PRINCIPAL, "secret_names": ["one"]}
-    assert result.passes[-1]["facts"]["granted"]["results"] == [{"changed": True, "appgateway_https_access": asked}]
+    assert result["granted"]["results"] == [{"changed": True, "appgateway_https_access": asked}]
     assert cloud.writes[1]["time"] - cloud.writes[0]["time"] >= 600
     again = run(cloud, *sites, grant=True)
     assert (again["changed"], len(again.passes)) == (False, 1)
@@ -189,8 +199,8 @@ def test_a_write_that_is_refused_reports_no_site_as_live(start):
     cloud = start()
     cloud.fault(method="PUT", status=403)
     result = run(cloud)
-    assert (result["reason"], result["sites"], result["domains"], result["changed"]) == ("forbidden", [], [], False)
-    assert result.artifact == {"prod/edge": result}
+    assert (result["reason"], result["changed"], result.artifact["prod/edge"]["live"]) == ("forbidden", False, [])
+    assert [entry["status"] for entry in (*result["sites"], *result["domains"])] == ["pending", "pending"]
 
 
 def test_a_site_that_a_rival_erased_is_not_live(start):
@@ -225,7 +235,9 @@ def test_removal_takes_only_the_records_that_nothing_else_needs(start):
     change(cloud, stopped=False)
     shown = run(cloud, *sites, state="absent", dns="external", check=True)["obsolete_records"]
     assert shown == [{"name": HOST, "type": "CNAME", "value": FQDN}]
-    assert run(cloud, *sites, state="absent")["removed"] == [HOST, OTHER]
+    result = run(cloud, *sites, state="absent")
+    assert (result["removed"], result["reason"]) == ([HOST, OTHER], "host_name_taken")
+    assert ("contoso-listener" in result["msg"], result["sites"][1]["status"]) == (True, "failed")
     assert [records(cloud, label) for label in ("fabrikam", "other", "contoso")] == [{}, HERE, HERE]
 
 
@@ -242,3 +254,63 @@ def test_a_site_under_our_wildcard_record_outlives_the_wildcards_site(start):
     with serving(cloud, "fabrikam"):
         assert not run(cloud, {"name": "any"}, state="absent")["failed"]
     assert records(cloud, "*") == {}
+
+
+def test_a_name_that_must_stay_away_is_left_out_of_its_site_and_the_others_go_live(start):
+    cloud, wanted = start(f"other A {OLD}"), site(host_names=[HOST, OTHER])
+    for check, changed in ((True, True), (False, True), (True, False), (False, False)):
+        result = run(cloud, wanted, check=check)
+        assert (result["reason"], result["ready"], result["changed"]) == ("points_elsewhere", [HOST], changed)
+        assert result["sites"][0]["host_names"] == [HOST]
+        cloud.clock.sleep(60)
+
+
+def test_a_site_drops_no_name_until_it_has_its_new_one(start):
+    cloud = start(f"other A {OLD}")
+    run(cloud)
+    with serving(cloud, "fabrikam"):
+        result = run(cloud, site(host_names=[OTHER]))
+        assert (result["reason"], result["removed"], cloud.writes) == ("points_elsewhere", [], [])
+    result = run(cloud, site(host_names=[OTHER]), **MOVE)
+    assert (result["added"], result["removed"], records(cloud)) == ([OTHER], [HOST], {})
+
+
+def test_a_name_stays_with_its_site_while_dns_cannot_be_asked_about_it(start):
+    cloud = start()
+    run(cloud, site(host_names=[HOST, OTHER, "gone.example.com"]))
+    cloud.world.service(PublicDns).broken |= {OTHER, "gone.example.com"}
+    result = run(cloud, site(priority=7000), site("other"), wait_timeout=60)
+    assert (result["reason"], result["ready"]) == ("dns_lookup_failed", [HOST])
+    assert (result["sites"][0]["priority"], len(result["sites"][0]["host_names"])) == (7000, 3)
+
+
+@pytest.mark.parametrize("writes", [1, 2])
+def test_a_dropped_name_leaves_no_record_when_a_run_is_killed(start, writes):
+    cloud = start()
+    run(cloud, site(host_names=[HOST, OTHER]))
+    with cloud.killed_after(writes):
+        run(cloud)
+    assert (run(cloud)["failed"], records(cloud, "other")) == (False, {})
+
+
+def test_a_backend_that_does_not_answer_is_put_back(start):
+    cloud = start(backends_down=["10.0.2.44"])
+    run(cloud)
+    for _run in range(2):
+        result = run(cloud, site(backend={"addresses": ["10.0.2.44"], "port": 8080}), site("other"), wait_timeout=30)
+        assert (reasons(result), result["serving"]) == (["backend_unhealthy", "ok"], [HOST, OTHER])
+        assert cloud.serves(HOST)
+
+
+def test_a_grant_of_a_whole_vault_needs_consent_before_any_write(start):
+    cloud = start()
+    vault = {"name": "open", "resource_group": "prod", "rbac": False, "certificates": {"one": ["*.example.com"]}}
+    cloud.load({"key_vault": [vault]})
+    sites = [
+        site(key_vault_secret_id=secret("one", "locked")),
+        site("other", key_vault_secret_id=secret("one", "open")),
+    ]
+    for check in (True, False):
+        assert (run(cloud, *sites, grant=True, check=check)["reason"], cloud.writes) == ("whole_vault_needed", [])
+    assert run(cloud, *sites, grant=True, whole_vault=True)["added"] == [HOST, OTHER]
+    assert not run(cloud, *sites, grant=True)["failed"]

@@ -465,7 +465,8 @@ def test_a_probe_may_take_other_statuses_for_healthy(make_cloud):
     assert probed() == (True, False)
     assert probed(status_codes=["200 - 399", 401]) == (True, True)
     assert probed(status_codes="401, 200-399") == probed() == (False, True)
-    assert probed(status_codes=[]) == (True, False)
+    fails(cloud, "backend_unhealthy", site(backend={"addresses": ["10.0.2.4"], "probe": {"status_codes": []}}))
+    assert probed() == (False, True)
 
 
 def test_absent_with_host_names_removes_only_those(cloud):
@@ -589,5 +590,5 @@ def test_a_certificate_that_has_just_gained_a_name_is_not_judged_by_its_old_vers
 
 def test_a_gateway_that_cannot_be_visited_gets_a_warning(cloud):
     cloud.fault(path="publicIPAddresses", status=403, times=-1)
-    assert "is not checked" in ok(cloud, site())["warnings"][0]
+    assert "could not be checked" in ok(cloud, site())["warnings"][0]
     assert ok(cloud, site(key_vault_secret_id=WRONG), visit=False)["warnings"] == cloud.visited == []

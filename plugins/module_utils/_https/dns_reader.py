@@ -8,9 +8,10 @@ from dataclasses import dataclass, field, replace
 from .._dns.caa import caa_doubt, caa_problem
 from .._dns.records import Record
 from .._dns.resolver import DnsError, Resolver
+from .._names import is_pattern, sample_name
 from .._problems import Problem
 from .._wait import in_parallel
-from .address import NameDns, follows_wildcard, look_up_name
+from .address import NameDns, follows_wildcard, look_up, look_up_name
 from .front_end import Action, Arrival, FrontEnd, Proof
 
 _WORKERS = 32
@@ -24,7 +25,7 @@ class Evidence:
     caa: Problem | None = None
     caa_doubt: str | None = None
     error: Problem | None = None
-    by_wildcard: bool = False  # its detour seems to be a wildcard's, so its own record would replace none
+    by_wildcard: bool = False  # its answer seems to be a wildcard's, so its own record would replace none
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def gather_evidence(resolver: Resolver, name: str, arrival: Arrival, seen: NameD
     question = _Question.about(name, arrival, seen)
     try:
         lacking = {proof.record: found for proof in question.proofs if (found := _problem_with(resolver, proof))}
-        found_so_far = Evidence(lacking, by_wildcard=bool(arrival.detour) and follows_wildcard(resolver, name, seen))
+        found_so_far = Evidence(lacking, by_wildcard=_is_by_wildcard(resolver, name, arrival, seen))
         if not question.issuers:
             return found_so_far
         forbids = caa_problem(resolver, name, question.issuers, question.new_address)
@@ -61,6 +62,15 @@ def gather_evidence(resolver: Resolver, name: str, arrival: Arrival, seen: NameD
         return replace(found_so_far, caa=forbids, caa_doubt=doubt)
     except DnsError as error:
         return Evidence(error=error.problem)
+
+
+def _is_by_wildcard(resolver: Resolver, name: str, arrival: Arrival, seen: NameDns) -> bool:
+    """Asked only where it matters. A wildcard answers for the names beneath one only while that has no record."""
+    if not arrival.retyping:
+        return bool(arrival.detour) and follows_wildcard(resolver, name, seen)
+    if is_pattern(name):
+        return False
+    return follows_wildcard(resolver, name, seen) and look_up(resolver, sample_name(f"*.{name}")).chain == seen.chain
 
 
 def _problem_with(resolver: Resolver, proof: Proof) -> Problem | None:

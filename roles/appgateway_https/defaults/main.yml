@@ -20,4 +20,5 @@ appgateway_https_instructions_dir: ''
 appgateway_https_wait: true
 appgateway_https_wait_timeout: ''
 appgateway_https_on_unready: fail
+appgateway_https_allow_untrusted: false
 appgateway_https_visit: true

@@ -37,9 +37,8 @@ argument_specs:
         default: 600
       appgateway_https_whole_vault:
         description:
-          - With O(appgateway_https_grant), lets the gateway read every secret of a vault that uses access policies, which
-            can't be narrowed to one secret.
-          - Without it such a grant fails with C(whole_vault_needed), before any write.
+          - With O(appgateway_https_grant), lets the gateway read every secret of a vault that uses access policies.
+          - A policy can't be narrowed, so without this such a grant fails with C(whole_vault_needed), before any write.
         type: bool
         default: false
         version_added: 2.0.0
@@ -157,6 +156,13 @@ argument_specs:
           - fail
           - report
         default: fail
+      appgateway_https_allow_untrusted:
+        description:
+          - Whether a certificate that this machine does not trust may replace one that it does.
+          - It trusts the authorities in E(REQUESTS_CA_BUNDLE), or else the public ones.
+        type: bool
+        default: false
+        version_added: 2.0.0
       appgateway_https_visit:
         description:
           - After a write that changes what a name serves, make a TLS handshake for it at the resource's own address.

@@ -30,4 +30,5 @@
       wait: "{{ appgateway_https_wait }}"
       wait_timeout: "{{ appgateway_https_wait_timeout }}"
       on_unready: "{{ appgateway_https_on_unready }}"
+      allow_untrusted: "{{ appgateway_https_allow_untrusted }}"
       visit: "{{ appgateway_https_visit }}"

@@ -9,7 +9,7 @@ from ..._dns.records import Record
 from ..._https.address import NameDns, address_records, records_for
 from . import marks
 from .api import GatewayApi
-from .inventory import listeners
+from .inventory import listeners, listeners_at
 from .model import Gateway
 from .options import Site
 from .site_plan import frontends_of, public_frontends, site_listeners
@@ -70,6 +70,6 @@ def widened(api: GatewayApi, gateway: Gateway, site: Site, dns: Mapping[str, Nam
 
 
 def _is_served_by_another(gateway: Gateway, site: Site, hosts: Sequence[str], frontend: str) -> bool:
-    there = [listener for listener in listeners(gateway) if (listener.frontend, listener.port) == (frontend, 443)]
+    there = listeners_at(gateway, frontend, 443)
     theirs = [listener for listener in there if marks.site_of(listener.name) != site.name]
     return any(host in listener.host_names for listener in theirs for host in hosts)

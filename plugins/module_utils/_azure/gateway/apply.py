@@ -11,6 +11,7 @@ from ..._errors import Failure
 from ..._https.options import RunOptions
 from ..._https.visit import VISIT_SPEC
 from ..._task import STATE_SPEC, TIMEOUT_SPEC, UNREADY_SPEC, Json, Task
+from ..._trust import UNTRUSTED_SPEC
 from ..._wait import converge
 from ..arm import error_text
 from ..vault_urls import parse_secret_url
@@ -24,7 +25,15 @@ from .options import Site
 from .plan import Plan, Planner, Unreadable
 from .visitor import Visitor
 
-COMMON_SPEC: Json = {**GATEWAY_SPEC, **GUARD_SPEC, **STATE_SPEC, **TIMEOUT_SPEC, **UNREADY_SPEC, **VISIT_SPEC}
+COMMON_SPEC: Json = {
+    **GATEWAY_SPEC,
+    **GUARD_SPEC,
+    **STATE_SPEC,
+    **TIMEOUT_SPEC,
+    **UNREADY_SPEC,
+    **VISIT_SPEC,
+    **UNTRUSTED_SPEC,
+}
 
 _FAILED_WRITES = 3  # Azure may name one bad secret at a time, and each try leaves a shared gateway Failed for a while
 
@@ -150,9 +159,9 @@ class _Run:
 
     def _forward(self, observed: Gateway) -> _Write | None:
         plan = self._plan(observed)
-        if self._visits and (questions := self._looks.unnoted(observed, plan.goal)):
+        if self._visits and self._looks.must_look_before(observed, plan.goal):
             require_writable(observed, self._task.options(Consent))
-            self._look = lambda: self._looks.look_before(observed, questions)
+            self._look = lambda: self._looks.look_before(observed, plan.goal)
             return None
         unseen = self._looks.unseen(observed, plan.goal, self._unreadable) if self._visits else []
         with_proofs = self._looks.with_proof_listeners(plan.with_proofs(observed), unseen)

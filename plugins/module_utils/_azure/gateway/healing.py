@@ -8,7 +8,7 @@ from ..._https.visit import Shown, Silence
 from ..._names import covers, sample_name
 from . import marks
 from .edits import Edit, difference, drop_unused, ensure
-from .inventory import Listener, listener_for, listeners
+from .inventory import Listener, default_listener, listener_for, listeners_at
 from .model import CERTIFICATES, LISTENERS, Gateway
 from .options import Site
 from .plan import Unreadable, blame, secret_of
@@ -47,10 +47,9 @@ def _neighbour_showing(
     visitor: Visitor, gateway: Gateway, listener: Listener, answers: Sequence[Shown | Silence], blamed: Unreadable
 ) -> Listener | None:
     """The listener that would answer in this one's place, if its certificate is the one in all the `answers`."""
-    beside = [one for one in listeners(gateway) if (one.frontend, one.port) == (listener.frontend, listener.port)]
+    beside = listeners_at(gateway, listener.frontend, listener.port)
     sound = [one for one in beside if one.priority and not blame(blamed, secret_of(gateway, one.certificate))]
-    first = min(sound, key=lambda one: one.priority or 0, default=None)
-    neighbour = listener_for(sound, listener.frontend, listener.port, listener.host_names[0]) or first
+    neighbour = listener_for(sound, listener.frontend, listener.port, listener.host_names[0]) or default_listener(sound)
     if neighbour is None:
         return None
     (theirs,) = visitor.ask(gateway, [Question((*neighbour.host_names, UNLISTED_NAME)[0], neighbour)]).values()

@@ -80,6 +80,19 @@ def listener_for(everyone: Iterable[Listener], frontend: str, port: int, host: s
     return min(takers, key=lambda one: one.priority or 0, default=None)
 
 
+def listeners_at(gateway: Gateway, frontend: str, port: int) -> list[Listener]:
+    return [listener for listener in listeners(gateway) if (listener.frontend, listener.port) == (frontend, port)]
+
+
+def default_listener(neighbours: Iterable[Listener]) -> Listener | None:
+    """Of the listeners on one address and port, the one whose certificate a client gets if it sends no name (SNI).
+
+    That is the one for every name, or else the first by priority.
+    """
+    secure = [listener for listener in neighbours if listener.certificate and listener.priority]
+    return min(secure, key=lambda listener: (bool(listener.host_names), listener.priority), default=None)
+
+
 def certificates(gateway: Gateway) -> list[Certificate]:
     users: dict[str, list[str]] = {}
     for listener in listeners(gateway):

@@ -1,16 +1,18 @@
-"""The visits around a gateway's write: what each name gave before, each new certificate ahead of it, and the outcome."""
+"""The visits around a gateway's write: each name before it, each new certificate ahead of it, and each name after."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
 from ..._https.verdict import Baseline, Outcome, Verdict, warn_of_unproved
+from ..._https.visit import Shown
 from ..._problems import Problem
 from ..._task import Task
 from . import marks
+from .inventory import Listener, listener_for, listeners
 from .model import Gateway
 from .plan import Unreadable, blame, secret_of
-from .proof import Change, changes, showing, with_proof_listeners
+from .proof import UNLISTED_NAME, Change, changes, showing, swapped_for_every_name, with_proof_listeners
 from .visitor import Question, Visitor, sample_paths
 
 
@@ -21,26 +23,26 @@ class Looks:
         self._task, self._visitor, self._visit_new = task, visitor, visit_new
         self.rejected: dict[str, Problem] = {}  # by listener, in lower case
         self._before: dict[str, Baseline] = {}
+        self._served: dict[str, list[str]] = {}  # by listener for every name: those that it was seen to serve
         self._noted: set[str] = set()  # the names that were looked at for `_before`
         self._seen: set[tuple[str, str]] = set()  # each name, and a secret that was seen for it
         self._doubted: set[str] = set()  # secrets that looked wrong on a listener, which may hold an older version
         self._written: list[Change] = []
 
-    def unnoted(self, observed: Gateway, goal: Gateway) -> list[Question]:
-        """What to ask now, so as to know later whether `goal` leaves a name worse off."""
-        return [
-            Question(change.host, change.old, paths=sample_paths(goal, change.listener))
-            for change in changes(observed, goal)
-            if change.old and change.host not in self._noted
-        ]
+    def must_look_before(self, observed: Gateway, goal: Gateway) -> bool:
+        return bool(self._unnamed(observed, goal) or self._unnoted(observed, goal))
 
-    def look_before(self, gateway: Gateway, questions: Sequence[Question]) -> None:
+    def look_before(self, observed: Gateway, goal: Gateway) -> None:
+        """Note what each name that `goal` changes gives now, so as to know later whether it is worse off."""
+        for listener in self._unnamed(observed, goal):
+            self._served[listener.name] = self._names_served_by(observed, listener)
+        questions = self._unnoted(observed, goal)
         self._noted |= {question.host for question in questions}
-        self._before |= self._visitor.baselines(gateway, questions)
+        self._before |= self._visitor.baselines(observed, questions)
 
     def unseen(self, observed: Gateway, goal: Gateway, unreadable: Unreadable) -> list[Change]:
         """The new certificates to see before names that are being served get them."""
-        swaps = [change for change in changes(observed, goal) if change.is_swap]
+        swaps = [change for change in changes(observed, goal, self._served) if change.is_swap]
         fresh = [change for change in swaps if (change.host, change.secret) not in self._seen]
         return [change for change in fresh if self._is_being_served(observed, change, unreadable)]
 
@@ -67,7 +69,7 @@ class Looks:
         return self._judge(gateway, on_proofs)
 
     def note_write(self, observed: Gateway, goal: Gateway) -> None:
-        self._written += changes(observed, goal)
+        self._written += changes(observed, goal, self._served)
 
     def forget_writes(self) -> None:
         self._written = []
@@ -77,6 +79,23 @@ class Looks:
         written, self._written = self._written, []
         due = [change for change in written if self._is_to_be_judged(change) and not gateway.failed]
         return self._judge(gateway, {change: self._question_after(change) for change in due})
+
+    def _unnamed(self, observed: Gateway, goal: Gateway) -> list[Listener]:
+        return [listener for listener in swapped_for_every_name(observed, goal) if listener.name not in self._served]
+
+    def _names_served_by(self, gateway: Gateway, listener: Listener) -> list[str]:
+        """For a listener that takes every name: those in its certificate, if a visitor would trust that."""
+        (answer,) = self._visitor.ask(gateway, [Question(UNLISTED_NAME, listener)]).values()
+        names = answer.names if isinstance(answer, Shown) and not answer.distrust else []
+        everyone = listeners(gateway)
+        return [name for name in names if listener_for(everyone, listener.frontend, listener.port, name) == listener]
+
+    def _unnoted(self, observed: Gateway, goal: Gateway) -> list[Question]:
+        return [
+            Question(change.host, change.old, paths=sample_paths(goal, change.listener))
+            for change in changes(observed, goal, self._served)
+            if change.old and change.host not in self._noted
+        ]
 
     def _is_being_served(self, observed: Gateway, change: Change, unreadable: Unreadable) -> bool:
         """A listener that takes every name is most often there to refuse them, so for that only a visit counts."""
@@ -103,10 +122,14 @@ class Looks:
         wrong = {change: verdicts[question] for change, question in asked.items() if _is_wrong(verdicts.get(question))}
         for change, verdict in wrong.items():
             if verdict.problem:
-                what = f"The change to {change.secret}" if change.is_swap else "The change"
-                problem = verdict.problem.reworded(f"{what} was taken back.")
-                self.rejected.setdefault(change.listener.name.lower(), problem)
+                self.rejected.setdefault(change.listener.name.lower(), _taken_back(change, verdict.problem))
         return bool(wrong)
+
+
+def _taken_back(change: Change, problem: Problem) -> Problem:
+    what = f"The change to {change.secret}" if change.is_swap else "The change"
+    choice = "" if change.listener.host_names else f"If {change.host} need no longer be served, set visit: false."
+    return problem.reworded(f"{what} was taken back.", choice)
 
 
 def _is_wrong(verdict: Verdict | None) -> bool:

@@ -6,14 +6,14 @@ on a listener of its own, under a name that nobody can ask DNS for.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..vault_urls import same_secret
 from . import marks
 from .edits import difference, ensure
 from .guards import limit_passed
-from .inventory import Listener, listener_for, listeners
+from .inventory import Listener, default_listener, listener_for, listeners, listeners_at
 from .model import CERTIFICATES, L4_RULES, LISTENERS, REDIRECTS, RULES, Gateway
 from .plan import Refused, secret_of
 from .priorities import choose_priority
@@ -33,20 +33,34 @@ class Change:
     is_swap: bool  # it gets another certificate
 
 
-def changes(before: Gateway, after: Gateway) -> list[Change]:
-    """For each name that gets another certificate, or whose site changes."""
+def changes(before: Gateway, after: Gateway, served: Mapping[str, Sequence[str]]) -> list[Change]:
+    """For each name that gets another certificate, or whose site changes.
+
+    `served` has the names that are known of listeners which take every name.
+    """
     if after == before:
         return []
     found, earlier = [], listeners(before)
     edited_sites = {marks.site_of(edit.name) for edit in difference(before, after)} - {None}
     for listener in filter(_serves_tls, listeners(after)):
         secret = secret_of(after, listener.certificate)
-        for host in listener.host_names:
+        for host in listener.host_names or served.get(listener.name, ()):
             old = listener_for(earlier, listener.frontend, listener.port, host)
             is_swap = bool(secret) and not (old and same_secret(secret_of(before, old.certificate), secret))
             if is_swap or marks.site_of(listener.name) in edited_sites:
                 found.append(Change(host, listener, secret, old, is_swap))
     return found
+
+
+def swapped_for_every_name(before: Gateway, after: Gateway) -> list[Listener]:
+    """The listeners that take every name, and get another certificate."""
+    now = {listener.name: listener for listener in listeners(after) if _serves_tls(listener)}
+    return [
+        old
+        for old in listeners(before)
+        if not old.host_names and old.name in now
+        if secret_of(after, now[old.name].certificate).lower() != secret_of(before, old.certificate).lower()
+    ]
 
 
 def _serves_tls(listener: Listener) -> bool:
@@ -78,7 +92,7 @@ def _with_proof_listener(gateway: Gateway, swap: Change, beside: Listener) -> Ga
     if gateway.child(CERTIFICATES, certificate) and not same_secret(secret_of(gateway, certificate), swap.secret):
         certificate = name
     host = f"{name.removeprefix(marks.MARK)}.{_DOMAIN}"
-    here = [one for one in listeners(gateway) if (one.frontend, one.port) == (beside.frontend, beside.port)]
+    here = listeners_at(gateway, beside.frontend, beside.port)
     taken = {rule["properties"].get("priority") for kind in (RULES, L4_RULES) for rule in gateway.children(kind)}
     try:
         priority = choose_priority(name, [host], here, taken, None, None)
@@ -100,4 +114,5 @@ def _with_proof_listener(gateway: Gateway, swap: Change, beside: Listener) -> Ga
     after = ensure(after, LISTENERS, name, {"sslCertificate": gateway.link(CERTIFICATES, certificate)}, listener)
     after = ensure(after, REDIRECTS, name, {}, {"redirectType": "Temporary", "targetUrl": f"https://{_DOMAIN}"})
     after = ensure(after, RULES, name, {}, rule)
-    return gateway if limit_passed(gateway, after, name) else after
+    takes_the_default = default_listener(listeners_at(after, beside.frontend, beside.port)) != default_listener(here)
+    return gateway if takes_the_default or limit_passed(gateway, after, name) else after

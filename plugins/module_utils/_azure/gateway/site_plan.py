@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 from ..._problems import Problem
 from ..vault_urls import same_secret
 from . import marks
 from .edits import drop_unused
-from .inventory import Listener, host_names_of, listeners
+from .inventory import Listener, default_listener, host_names_of, listener_for, listeners, listeners_at
 from .model import CERTIFICATES, FRONTENDS, L4_RULES, LISTENERS, PORTS, RULES, Gateway, Key, linked_name
 from .options import Site
 from .plan import (
@@ -131,38 +132,72 @@ def _add(plan: Plan, site: Site, observed: Gateway, unreadable: Unreadable, rese
     before = plan.goal
     held = before.properties(LISTENERS, marks.child_name(site.name, marks.HTTPS))
     hosts = site.host_names or host_names_of(held)
-    serving = linked_name(held.get("sslCertificate"))
-    lacking = {
-        "host_names": not hosts,
-        "key_vault_secret_id": not (site.secret_id or serving),
-        "backend or paths": not (site.backend or site.routes or held),
-    }
-    if any(lacking.values()):
-        needs = ", ".join(option for option, lacks in lacking.items() if lacks)
-        raise Refused("incomplete_site", f"Site {site.name} is new to gateway {before.name}.", f"It needs {needs}.")
+    certificate = linked_name(held.get("sslCertificate"))
+    _require_complete(before, site, is_new=not held)
     frontends = _frontends(before, site)
-
-    certificate = serving
-    if site.secret_id and not same_secret(secret_of(before, serving), site.secret_id):
+    if site.secret_id and not same_secret(secret_of(before, certificate), site.secret_id):
+        in_use = _certificates_in_use(observed, hosts, certificate)
         certificate = marks.child_name(site.name, marks.certificate_part(site.secret_id))
-        in_use = [serving] if serving else []
-        in_use += [one.certificate for one in site_listeners(observed).values() if set(one.host_names) & set(hosts)]
         if any(needs_proof(observed, name, site.secret_id, unreadable) for name in in_use):
             plan = plan.proving(observed, certificate, site.secret_id, f"site {site.name}")
 
     parts = Parts(before, site.name, hosts)
     link, routing = parts.certificate(certificate, site.secret_id), parts.routing(site.backend, site.routes)
-    redirects = before.child(LISTENERS, marks.child_name(site.name, marks.HTTP))
+    redirects = _redirects(before, site, frontends, is_new=not held)
     for frontend, suffix in zip(frontends, ("", marks.SECOND), strict=False):
         secure, plain = marks.HTTPS + suffix, marks.HTTP + suffix
         listener = parts.listener(secure, frontend, link)
         parts.rule(secure, listener, _place(parts.gateway, site, secure, hosts, frontend, reserved), routing)
-        if redirects if site.redirect_http is None else site.redirect_http:
+        if redirects:
             parts.redirect(plain, frontend, listener, _place(parts.gateway, site, plain, hosts, frontend, reserved))
 
     plan = _prune(replace(plan, goal=parts.gateway), site.name, parts.needed)
     require_room(before, plan.goal, f"Site {site.name}")
-    return plan
+    return replace(plan, warnings=(*plan.warnings, *_new_defaults(observed, plan.goal, site, frontends)))
+
+
+def _require_complete(gateway: Gateway, site: Site, is_new: bool) -> None:
+    given = {
+        "host_names": site.host_names,
+        "key_vault_secret_id": site.secret_id,
+        "backend or paths": site.backend or site.routes,
+    }
+    if is_new and (lacking := [option for option, value in given.items() if not value]):
+        found = f"Site {site.name} is new to gateway {gateway.name}."
+        raise Refused("incomplete_site", found, f"It needs {', '.join(lacking)}.")
+
+
+def _certificates_in_use(gateway: Gateway, hosts: Sequence[str], own: str) -> list[str]:
+    """A site's own, and those of the sites that it takes names from."""
+    givers = [listener for listener in site_listeners(gateway).values() if set(listener.host_names) & set(hosts)]
+    return [name for name in (own, *(listener.certificate for listener in givers)) if name]
+
+
+def _redirects(gateway: Gateway, site: Site, frontends: Sequence[str], is_new: bool) -> bool:
+    """A new site does by default where its plain HTTP would go to a listener that is not meant for it."""
+    if site.redirect_http is not None:
+        return site.redirect_http
+    if not is_new:
+        return gateway.child(LISTENERS, marks.child_name(site.name, marks.HTTP)) is not None
+    for frontend, host in product(frontends, site.host_names or ()):
+        taker = listener_for(listeners(gateway), frontend.lower(), PORT_OF[marks.HTTP], host)
+        is_a_strangers = taker is not None and taker.protocol == marks.HTTP and not marks.site_of(taker.name)
+        if taker and is_a_strangers and host not in taker.host_names:
+            return True
+    return False
+
+
+def _new_defaults(before: Gateway, after: Gateway, site: Site, frontends: Sequence[str]) -> Iterator[str]:
+    """A warning for each address at which clients that send no name come to get the site's certificate."""
+    for frontend in frontends:
+        old, new = (default_listener(listeners_at(one, frontend.lower(), 443)) for one in (before, after))
+        if not (old and new) or marks.site_of(new.name) != site.name or marks.site_of(old.name) == site.name:
+            continue
+        if secret_of(before, old.certificate).lower() != secret_of(after, new.certificate).lower():
+            yield (
+                f"Site {site.name} has priority {new.priority}, ahead of listener {old.name}. Azure gives clients that "
+                "send no server name (SNI) the certificate of the first rule, so they now get this site's."
+            )
 
 
 def _frontends(gateway: Gateway, site: Site) -> list[str]:
@@ -188,11 +223,7 @@ def _place(
     scheme = part.removesuffix(marks.SECOND)
     name, port = marks.child_name(site.name, part), PORT_OF[scheme]
     own = {marks.child_name(site.name, scheme + suffix) for suffix in ("", marks.SECOND)}
-    neighbours = [
-        other
-        for other in listeners(gateway)
-        if (other.frontend, other.port) == (frontend.lower(), port) and other.name.lower() not in own
-    ]
+    neighbours = [other for other in listeners_at(gateway, frontend.lower(), port) if other.name.lower() not in own]
     for other in neighbours:
         if other.protocol != scheme:
             raise Refused(
