@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import importlib.util
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -41,6 +42,13 @@ def require_packages() -> None:
         raise Failure(
             "missing_package", f"This needs the Python package {names}. Install the collection's requirements.txt."
         )
+
+
+def needed_later(package: str, module: str) -> None:
+    """For an SDK that is imported only on the path that uses it. Its absence still fails the task before any write."""
+    with third_party(package):
+        if importlib.util.find_spec(module) is None:
+            raise ImportError(module)
 
 
 class Failure(Exception):
@@ -90,6 +98,10 @@ class Transient(Failure):
     def __init__(self, message: str, retry_after: float = 0.0) -> None:
         super().__init__("cloud_unavailable", message)
         self.retry_after = retry_after
+
+
+class Throttled(Transient):
+    """The caller has used up a quota for now."""
 
 
 class Conflict(Transient):

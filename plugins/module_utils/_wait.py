@@ -14,6 +14,7 @@ from email.utils import mktime_tz, parsedate_tz
 from typing import Generic, TypeVar
 
 from ._errors import Conflict, Failure, TimedOut, Transient
+from ._pace import Pace
 from ._task import Task
 from ._trace import trace
 
@@ -50,24 +51,25 @@ def wait_for(probe: Callable[[], S | None], what: str, timeout: float, longest_p
     raise TimedOut(f"Gave up after {timeout:.0f} s waiting for {what}. Run again, or raise wait_timeout.")
 
 
-def patiently(task: Task, call: Callable[[], S], seconds: float | None = None) -> S:
+def patiently(task: Task, call: Callable[[], S], seconds: float | None = None, pace: Pace | None = None) -> S:
     """Repeat a call that is safe to repeat through throttling, server faults and lost replies.
 
-    It goes on for `seconds`, by default the task's wait_timeout, and then raises the last Transient.
+    It goes on for `seconds`, by default the task's wait_timeout, and then raises the last Transient. With a `pace`,
+    each try waits for its turn.
     """
     start = time.monotonic()
+    deadline = start + max(task.timeout(PATIENCE) if seconds is None else seconds, _LEAST_PATIENCE)
     for setbacks in itertools.count():
         try:
-            return call()
+            return pace.send(call, deadline) if pace else call()
         except Conflict:
             raise
         except Transient as error:
             last = error
-        deadline = start + max(task.timeout(PATIENCE) if seconds is None else seconds, _LEAST_PATIENCE)
         left, owed = max(deadline - time.monotonic(), 0), _LEAST_TRIES - 1 - setbacks
         if last.retry_after > left or (not left and owed <= 0):
             break
-        if last.retry_after and setbacks:
+        if last.retry_after and setbacks and not pace:
             _take_turn(last.retry_after, deadline)
         else:
             time.sleep(last.retry_after or min(_backoff(setbacks), left / max(owed, 1)))

@@ -11,7 +11,8 @@ from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import quote, urlsplit
 
-from .._errors import CloudError, Conflict, Failure, Transient, third_party
+from .._errors import CloudError, Conflict, Failure, Throttled, Transient, third_party
+from .._pace import Pace
 from .._task import Json, Task
 from .._wait import patiently, retry_after, wait_for
 from .auth import sign_in
@@ -154,6 +155,8 @@ def _refusal(action: str, response: Any) -> Failure:
     status = response.status_code
     code, cause = _code_and_cause(_body(response) or {})
     message = f"Could not {action}: Azure answered {status} {cause or response.reason}"
+    if status == 429:
+        return Throttled(message, retry_after(response.headers))
     if status in _PASSING or status >= 500:
         return Transient(message, retry_after(response.headers))
     if status == 412:
@@ -167,11 +170,12 @@ def _refusal(action: str, response: Any) -> Failure:
 class Arm:
     """A signed-in session. Its clients share one credential and one pool of connections.
 
-    Every call rides out passing faults until the task's wait_timeout, or for `patience` seconds. 0 sends it once.
+    Every call rides out passing faults until the task's wait_timeout, or for `patience` seconds. 0 sends it once,
+    and at once. Other writes slow down when the quota runs low.
     """
 
     def __init__(self, task: Task) -> None:
-        self._task = task
+        self._task, self._writes = task, Pace()
         account = sign_in(task, {**PIPELINE, "raw_response_hook": partial(check_reply, _SIGN_IN)})
         self.credential, self.subscription, self.cloud = account.credential, account.subscription, account.cloud
         self._scope = f"{self.cloud.arm}/.default"
@@ -190,11 +194,16 @@ class Arm:
         """The id of a resource of `kind`, such as Microsoft.Network/applicationGateways, escaped for a URL."""
         return f"{self.group_path(resource_group)}/providers/{kind}/{segment(name)}"
 
+    def folder(self, kind: str, resource_group: str | None = None) -> str:
+        """Where the resources of `kind` are listed: those of one resource group, or of the subscription."""
+        scope = self.group_path(resource_group) if resource_group else f"/subscriptions/{segment(self.subscription)}"
+        return f"{scope}/providers/{kind}"
+
     def group_path(self, resource_group: str) -> str:
         return f"/subscriptions/{segment(self.subscription)}/resourceGroups/{segment(resource_group)}"
 
     def sdk(self, client: Callable[..., C], **options: Any) -> C:
-        """A management SDK's client, for use with `call` and `call_list`."""
+        """A management SDK's client, for use with `call`."""
         return client(
             self.credential,
             self.subscription,
@@ -205,44 +214,29 @@ class Arm:
             **options,
         )
 
-    def send(self, action: str, call: Callable[[], C], patience: float | None = None) -> C:
+    def send(self, action: str, call: Callable[[], C], patience: float | None = None, is_write: bool = False) -> C:
         """Make any Azure SDK's call, with our errors and our patience."""
 
         def once() -> C:
             with azure_errors(action):
                 return call()
 
-        return once() if patience == 0 else patiently(self._task, once, patience)
+        return once() if patience == 0 else patiently(self._task, once, patience, self._writes if is_write else None)
 
     def call(
         self, action: str, operation: Callable[..., object], *args: Any, patience: float | None = None, **options: Any
     ) -> Reply:
-        """Run an SDK operation and return the raw reply. A dict among `args` is sent as it is."""
+        """Run an SDK's write and return the raw reply. A dict among `args` is sent as it is."""
         seen: list[Any] = []
         wire = [json.dumps(arg).encode() if isinstance(arg, dict) else arg for arg in args]
 
         def note(exchange: Any) -> None:
+            self._note_quota(exchange.http_response)
             check_reply(action, exchange)
             seen.append(exchange.http_response)
 
-        self.send(action, lambda: operation(*wire, raw_response_hook=note, **options), patience)
+        self.send(action, lambda: operation(*wire, raw_response_hook=note, **options), patience, is_write=True)
         return _reply(action, seen[-1])
-
-    def call_list(self, action: str, operation: Callable[..., Any], *args: Any) -> list[Json]:
-        seen: list[Any] = []
-
-        def note(exchange: Any) -> None:
-            # Left to itself, the SDK answers an unregistered provider's 409 by registering it, which is a write.
-            if exchange.http_response.status_code == 409:
-                raise _refusal(action, exchange.http_response)
-            check_reply(action, exchange)
-            seen.append(exchange.http_response)
-
-        pages = operation(*args, raw_response_hook=note).by_page()
-        items: list[Json] = []
-        while self.send(action, lambda: next(pages, None)) is not None:  # a page that fails is asked for again
-            items += _reply(action, seen.pop()).body.get("value") or ()
-        return items
 
     def request(
         self,
@@ -269,11 +263,12 @@ class Arm:
 
         def exchange() -> Reply:
             response = self._client.send_request(request, **options)
+            self._note_quota(response)
             if response.status_code >= 300:
                 raise _refusal(action, response)
             return _reply(action, response)
 
-        return self.send(action, exchange, patience)
+        return self.send(action, exchange, patience, is_write=method != "GET")
 
     def request_list(self, action: str, path: str, api_version: str, query: Json | None = None) -> list[Json]:
         def fetch(link: str | None) -> Json:
@@ -282,6 +277,12 @@ class Arm:
             return self.request(action, "GET", path, api_version, query=query).body
 
         return list(ItemPaged(fetch, lambda page: (page.get("nextLink") or None, page.get("value") or ())))
+
+    def _note_quota(self, response: Any) -> None:
+        if response.request.method != "GET":
+            quota = "deletes" if response.request.method == "DELETE" else "writes"
+            left = response.headers.get(f"x-ms-ratelimit-remaining-subscription-{quota}", "")
+            self._writes.left = int(left) if left.isdecimal() else None
 
     def operation(self, what: str, accepted: Reply, timeout: float) -> Json | None:
         """Wait for a write's operation and return its last status.

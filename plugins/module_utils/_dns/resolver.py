@@ -18,7 +18,6 @@ from .._task import Json, Task
 from .records import ADDRESS_TYPES, Record, caa_value, mx_value
 
 with third_party("dnspython"):
-    import dns.dnssec
     import dns.exception
     import dns.flags
     import dns.inet
@@ -219,10 +218,12 @@ def _has_stale_ds(zone: str, servers: dns.resolver.Resolver) -> bool:
         keys = _entries(_query(servers, zone, "DNSKEY"), zone, "DNSKEY") if vouched else []
     except dns.exception.DNSException:
         return False
-    digests = [
-        dns.dnssec.make_ds(f"{zone}.", key, entry.digest_type, validating=True) for key in keys for entry in vouched
-    ]
-    return bool(vouched) and not any(digest in vouched for digest in digests)
+    if not vouched:
+        return False
+    from dns.dnssec import make_ds  # late, as it loads cryptography
+
+    digests = [make_ds(f"{zone}.", key, entry.digest_type, validating=True) for key in keys for entry in vouched]
+    return not any(digest in vouched for digest in digests)
 
 
 def _parse_server(text: str) -> list[tuple[str, int]]:

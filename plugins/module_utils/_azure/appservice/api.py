@@ -1,33 +1,33 @@
 """The App Service calls for host names, certificates and CORS.
 
-A site's own routes go through azure-mgmt-web, as raw JSON: its models add defaults to a write. Certificates and the
-site's PATCH go through the ARM pipeline, since the SDK fails on their 202 and its older versions lack Flex's routes.
+Writes of names and CORS go through azure-mgmt-web, as raw JSON: its models add defaults. Reads are plain REST, as the
+SDK is slow to load. So are certificates and the site's PATCH: the SDK fails on their 202, or lacks Flex's routes.
 """
 
 from __future__ import annotations
 
 import json
 from collections.abc import Callable, Collection
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
-from ..._errors import BadInput, CloudError, third_party
+from ..._errors import BadInput, CloudError, needed_later
 from ..._task import Json, Task
 from ..._wait import in_parallel
 from ..arm import SEND_ONCE, Arm, Reply, dig, same_id, segment
 from ..ids import ResourceId
 from .model import App, Certificate, Place
 
-with third_party("azure-mgmt-web"):
-    from azure.mgmt.web import WebSiteManagementClient
+needed_later("azure-mgmt-web", "azure.mgmt.web")
 
 T = TypeVar("T")
 Search = Callable[[str], bool]  # by a certificate's name
 
 _API = "2023-12-01"
 _FLEX_API = "2025-05-01"  # _API has no routes for the certificates of a site
+_READ_API = "2025-05-01"  # for sites, as in azure-mgmt-web 11
 _INDEX_API = "2021-04-01"
-_CERTIFICATES = "Microsoft.Web/certificates"
+_SITES, _CERTIFICATES = "Microsoft.Web/sites", "Microsoft.Web/certificates"
 
 
 def place_of(task: Task) -> Place:
@@ -53,25 +53,24 @@ def unless_refused(read: Callable[[], T], *statuses: int) -> T | None:
 class AppService:
     def __init__(self, arm: Arm) -> None:
         self.arm = arm
-        self._sites = arm.sdk(WebSiteManagementClient).web_apps
 
     def app(self, place: Place) -> App:
-        return App(self._call(f"read {place}", "get", place).body)
+        return App(self._get(f"read {place}", place))
 
     def apps(self, group: str | None = None) -> list[App]:
         """Those of one resource group, or of the subscription. Without their slots."""
-        operation = (self._sites.list_by_resource_group, group) if group else (self._sites.list,)
-        return [App(each) for each in self.arm.call_list(f"list the apps in {group or 'the subscription'}", *operation)]
+        action = f"list the apps in {group or 'the subscription'}"
+        return [App(each) for each in self.arm.request_list(action, self.arm.folder(_SITES, group), _READ_API)]
 
     def slots(self, app: App) -> list[App]:
-        action, where = f"list the slots of {app.place.app}", (app.place.group, app.place.app)
-        return (
-            [App(each) for each in self.arm.call_list(action, self._sites.list_slots, *where)] if app.has_slots else []
-        )
+        if not app.has_slots:
+            return []
+        path = self.arm.path(app.place.group, _SITES, app.place.app) + "/slots"
+        return [App(each) for each in self.arm.request_list(f"list the slots of {app.place.app}", path, _READ_API)]
 
     def analyse(self, place: Place, name: str) -> Json:
-        reply = self._call(f"ask Azure about {name}", "analyze_custom_hostname", place, host_name=name)
-        return reply.body.get("properties") or {}
+        analysis = self._get(f"ask Azure about {name}", place, "/analyzeCustomHostname", hostName=name)
+        return analysis.get("properties") or {}
 
     def add_name(self, place: Place, name: str, thumbprint: str) -> None:
         """Only for a name that is not there: without a thumbprint, this might unbind one that is."""
@@ -88,8 +87,7 @@ class AppService:
         self.arm.request(f"bind the names of {place}", "PATCH", self._path(place), _API, body, **SEND_ONCE)
 
     def cors(self, place: Place) -> Json:
-        reply = self._call(f"read the configuration of {place}", "get_configuration", place)
-        return dig(reply.body, "properties", "cors") or {}
+        return dig(self._get(f"read the configuration of {place}", place, "/config/web"), "properties", "cors") or {}
 
     def patch_cors(self, place: Place, cors: Json) -> None:
         body = json.dumps({"properties": {"cors": cors}}).encode()
@@ -155,7 +153,16 @@ class AppService:
 
     def _path(self, place: Place) -> str:
         slot = f"/slots/{segment(place.slot)}" if place.slot else ""
-        return self.arm.path(place.group, "Microsoft.Web/sites", place.app) + slot
+        return self.arm.path(place.group, _SITES, place.app) + slot
+
+    def _get(self, action: str, place: Place, part: str = "", **query: str) -> Json:
+        return self.arm.request(action, "GET", self._path(place) + part, _READ_API, query=query).body
+
+    @cached_property
+    def _sites(self) -> Any:
+        from azure.mgmt.web import WebSiteManagementClient
+
+        return self.arm.sdk(WebSiteManagementClient).web_apps
 
     def _call(self, action: str, operation: str, place: Place, **options: Any) -> Reply:
         method = getattr(self._sites, f"{operation}_slot" if place.slot else operation)

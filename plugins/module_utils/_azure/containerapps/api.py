@@ -1,4 +1,4 @@
-"""The Container Apps calls that the collection makes, for one app."""
+"""The Container Apps calls that the collection makes, for one app. Reads are plain REST, and writes load the SDK."""
 
 from __future__ import annotations
 
@@ -6,10 +6,11 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass
-from typing import TypeVar
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import quote
 
-from ..._errors import BadInput, CloudError, Failure, TimedOut, Transient, third_party
+from ..._errors import BadInput, CloudError, Failure, TimedOut, Transient, needed_later
 from ..._patience import when_idle
 from ..._problems import Problem
 from ..._task import Json, Task
@@ -19,15 +20,19 @@ from ..ids import ResourceId
 from . import conditions, release_marks
 from .model import Analysis, App, Certificate, Environment, Route, bindings
 
-with third_party("azure-mgmt-appcontainers"):
+if TYPE_CHECKING:
     from azure.mgmt.appcontainers import ContainerAppsAPIClient
+
+needed_later("azure-mgmt-appcontainers", "azure.mgmt.appcontainers")
 
 T = TypeVar("T")
 
 APP_SPEC: Json = {"resource_group": {"type": "str", "required": True}, "app": {"type": "str", "required": True}}
 
 _API_VERSION = "2025-07-01"
+_APPS, _ENVIRONMENTS = "Microsoft.App/containerApps", "Microsoft.App/managedEnvironments"
 _READ_LAG = 5  # seconds for which a read after a write may still show the old state
+_ASKING = 90  # seconds for a request for a certificate, which may wait for its turn in the quota more than once
 _WRITE_SHOWS = 60  # seconds after which a write that has not shown is taken as lost
 
 
@@ -42,32 +47,33 @@ class ContainerApps:
 
     def __init__(self, arm: Arm) -> None:
         self.arm = arm
-        self.client = arm.sdk(ContainerAppsAPIClient, api_version=_API_VERSION)
+
+    @cached_property
+    def client(self) -> ContainerAppsAPIClient:
+        from azure.mgmt.appcontainers import ContainerAppsAPIClient
+
+        return self.arm.sdk(ContainerAppsAPIClient, api_version=_API_VERSION)
 
     def apps(self, resource_group: str | None = None) -> list[App]:
         """Those that the caller may read, in one resource group or in the subscription."""
-        operations = self.client.container_apps
-        if resource_group:
-            action = f"list the container apps in {resource_group}"
-            return list(map(App, self.arm.call_list(action, operations.list_by_resource_group, resource_group)))
-        return list(map(App, self.arm.call_list("list the container apps", operations.list_by_subscription)))
+        action = f"list the container apps in {resource_group}" if resource_group else "list the container apps"
+        return list(map(App, self._list(action, self.arm.folder(_APPS, resource_group))))
 
     def environment(self, app: App) -> Environment:
         if "/connectedenvironments/" in app.environment_id.lower():
             raise Failure("unsupported_environment", f"The app {app.name} runs on Azure Arc, which is not supported.")
         action = f"read the environment {app.environment_id}"
-        return Environment(self.arm.call(action, self.client.managed_environments.get, *_home(app.environment_id)).body)
+        return Environment(self._get(action, self._environment_path(app.environment_id)))
 
     def environments(self, resource_group: str) -> list[Environment]:
         action = f"list the environments in {resource_group}"
-        operation = self.client.managed_environments.list_by_resource_group
-        return list(map(Environment, self.arm.call_list(action, operation, resource_group)))
+        return list(map(Environment, self._list(action, self.arm.folder(_ENVIRONMENTS, resource_group))))
 
     def managed_certificates(self, environment: Environment) -> list[Certificate]:
-        return self._certificates(self.client.managed_certificates.list, environment)
+        return self._certificates("managedCertificates", environment)
 
     def own_certificates(self, environment: Environment) -> list[Certificate]:
-        return self._certificates(self.client.certificates.list, environment)
+        return self._certificates("certificates", environment)
 
     def routes(self, environment: Environment) -> list[Route]:
         action = f"list the HTTP routes of the environment {environment.name}"
@@ -81,7 +87,7 @@ class ContainerApps:
         operation = self.client.managed_certificates.begin_create_or_update
         action = f"request a certificate for {subject}"
         return Certificate(
-            self.arm.call(action, operation, *_home(environment.id), name, body, polling=False, patience=30).body
+            self.arm.call(action, operation, *_home(environment.id), name, body, polling=False, patience=_ASKING).body
         )
 
     def put_certificate(self, environment: Environment, name: str, body: Json) -> None:
@@ -93,9 +99,19 @@ class ContainerApps:
         action = f"delete the certificate {certificate.name}"
         self.arm.call(action, operations.delete, *_home(certificate.id), certificate.name)
 
-    def _certificates(self, operation: Callable[..., object], environment: Environment) -> list[Certificate]:
+    def _certificates(self, kind: str, environment: Environment) -> list[Certificate]:
         action = f"list the certificates of the environment {environment.name}"
-        return list(map(Certificate, self.arm.call_list(action, operation, *_home(environment.id))))
+        return list(map(Certificate, self._list(action, f"{self._environment_path(environment.id)}/{kind}")))
+
+    def _environment_path(self, environment_id: str) -> str:
+        group, name = _home(environment_id)
+        return self.arm.path(group, _ENVIRONMENTS, name)
+
+    def _get(self, action: str, path: str) -> Json:
+        return self.arm.request(action, "GET", path, _API_VERSION).body
+
+    def _list(self, action: str, path: str) -> list[Json]:
+        return self.arm.request_list(action, path, _API_VERSION)
 
 
 class AppApi(ContainerApps):
@@ -117,7 +133,8 @@ class AppApi(ContainerApps):
         return self.other(*_home(app_id))
 
     def read_now(self) -> App:
-        return App(self.arm.call(f"read {self.label}", self.client.container_apps.get, *self._where).body)
+        group, name = self._where
+        return App(self._get(f"read {self.label}", self.arm.path(group, _APPS, name)))
 
     def read(self) -> App:
         """The app once no update is in progress."""

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import TYPE_CHECKING
 
-from ..._errors import CloudError, Failure, Transient, third_party
+from ..._errors import CloudError, Failure, Transient, needed_later
 from ..._problems import Problem
 from ..._task import Task
 from ..._wait import converge
@@ -17,8 +18,10 @@ from .edits import value_of
 from .options import Setting
 from .references import is_plain, looks_like_reference
 
-with third_party("azure-keyvault-secrets"):
+if TYPE_CHECKING:
     from azure.keyvault.secrets import SecretClient
+
+needed_later("azure-keyvault-secrets", "azure.keyvault.secrets")
 
 _GLANCE = 5  # seconds
 
@@ -88,6 +91,8 @@ class SecretStore:
         converge(self._task, what, lambda: self.missing([move]), lambda left: move if left else None, self._write)
 
     def _client(self, secret: SecretUrl) -> SecretClient:
+        from azure.keyvault.secrets import SecretClient
+
         if secret.vault_url not in self._clients:
             client = SecretClient(
                 secret.vault_url, self._arm.credential, connection_timeout=30, read_timeout=120, **PIPELINE
