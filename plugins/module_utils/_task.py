@@ -28,7 +28,8 @@ TIMEOUT_SPEC: Json = {"wait_timeout": {"type": "int"}}
 UNREADY_SPEC: Json = {"on_unready": {"type": "str", "choices": ["fail", "report"], "default": "fail"}}
 
 _TRACE_VERBOSITY = 3
-_COUNTS = {"wait_timeout": "seconds", "max_removals": "removals"}  # options that can't be negative, and their units
+# Options that can't be negative, and their units.
+_COUNTS = {"wait_timeout": "seconds", "settle_time": "seconds", "drain_time": "seconds", "max_removals": "removals"}
 # Options that select what is changed, and what each means when omitted. A blank one must not come to mean that.
 _SELECTORS = {
     "slot": "production",

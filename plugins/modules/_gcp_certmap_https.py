@@ -33,16 +33,13 @@ EXAMPLES = r"""
     name: lastmile.cloud.gcp_certmap_https
 """
 
-from ..module_utils._gcp.certmap.options import CERTMAP_SPEC
-from ..module_utils._gcp.certmap.target import MapTarget
-from ..module_utils._https.options import HTTPS_SPEC
-from ..module_utils._https.runner import https_pass
+from ..module_utils._gcp.certmap.jobs import ROLE_SPEC, https_role
 from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
 def main() -> None:
-    run(MaskingModule(CERTMAP_SPEC | HTTPS_SPEC, supports_check_mode=True), lambda task: https_pass(task, MapTarget))
+    run(MaskingModule(ROLE_SPEC, supports_check_mode=True), https_role)
 
 
 if __name__ == "__main__":

@@ -109,8 +109,8 @@ left:
   elements: dict
 """
 
+from ..module_utils._gcp.certmap.jobs import manage_map
 from ..module_utils._gcp.certmap.options import CERTMAP_SPEC
-from ..module_utils._gcp.certmap.result import manage_map
 from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 

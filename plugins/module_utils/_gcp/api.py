@@ -32,6 +32,14 @@ _PERIMETER = "SECURITY_POLICY_VIOLATED"
 _BROKEN_RULE = re.compile(r"constraint|\borg\w* polic|at least 1 SSL certificate", re.IGNORECASE)
 
 
+class Declined(Transient):
+    """Google answered that it can't do this now. Unlike after a lost reply, `status` tells why."""
+
+    def __init__(self, message: str, retry_after: float, status: int) -> None:
+        super().__init__(message, retry_after)
+        self.status = status
+
+
 class Session:
     """One API. A path follows `base`, and `action` completes "Could not ...", such as "list the certificates"."""
 
@@ -93,7 +101,7 @@ def refusal(action: str, status: int, reason: str, text: str, pause: float = 0.0
     message = f"Could not {action}: Google answered {status} {reason}: {' '.join(text.split())}"
     conflict = status == 409 or (status == 412 and not _BROKEN_RULE.search(text))
     if conflict or _is_passing(status) or code in _PASSING:
-        return Transient(message, pause)
+        return Declined(message, pause, status)
     return CloudError(message, status, code)
 
 

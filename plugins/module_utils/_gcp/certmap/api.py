@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..._errors import CloudError, Failure
 from ..._task import Json, Task
-from ..api import Session, refusal
+from ..api import Session, error_text, refusal
 from ..auth import Account
 from .model import (
     AUTHORIZATIONS,
@@ -18,7 +18,8 @@ from .model import (
     Contents,
     Entry,
     Mark,
-    Step,
+    Verb,
+    Write,
     base_of,
     last_part,
 )
@@ -74,41 +75,44 @@ class CertificateManager:
                 return None
             raise
 
-    def send(self, map_name: str, step: Step) -> str:
+    def send(self, map_name: str, write: Write) -> str:
         """Sent once. Returns the operation's id."""
-        path = f"{MAPS}/{map_name}/{ENTRIES}" if step.collection == ENTRIES else step.collection
-        action, body = f"{step.verb} the {step}", self._body(step)
-        if step.verb == "create":
-            body |= {"description": str(Mark(map_name, step.name or "-")), "labels": LABELS}
-            query = {_ID_PARAMETERS[step.collection]: step.id}
+        path = f"{MAPS}/{map_name}/{ENTRIES}" if write.collection == ENTRIES else write.collection
+        action, body = write.action, self._body(write)
+        if write.verb is Verb.CREATE:
+            body |= {"description": str(Mark(map_name, write.name or "-")), "labels": LABELS}
+            query = {_ID_PARAMETERS[write.collection]: write.id}
             operation = self._session.request(action, "POST", path, params=query, json=body)
-        elif step.verb == "update":
+        elif write.verb is Verb.UPDATE:
             query, body = {"updateMask": "certificates"}, {"certificates": body["certificates"]}
-            operation = self._session.request(action, "PATCH", f"{path}/{step.id}", params=query, json=body)
+            operation = self._session.request(action, "PATCH", f"{path}/{write.id}", params=query, json=body)
         else:
-            operation = self._session.request(action, "DELETE", f"{path}/{step.id}")
+            operation = self._session.request(action, "DELETE", f"{path}/{write.id}")
         return last_part(operation.get("name", ""))
 
-    def has_ended(self, operation: str, step: Step) -> bool:
+    def has_ended(self, operation: str, write: Write) -> bool:
         """Raises what a failed operation reports. One that we may not see counts as ended: the lists will tell."""
         try:
-            found = self._session.get(f"follow the operation on the {step}", f"operations/{operation}")
+            found = self._session.get(f"follow the operation on the {write}", f"operations/{operation}")
         except CloudError:
             return True
         if error := found.get("error"):
             status, reason = _STATUSES.get(error.get("code"), (500, "INTERNAL"))
-            raise refusal(f"{step.verb} the {step}", status, reason, error.get("message", ""))
+            raise refusal(write.action, status, reason, error_text(error))
         return bool(found.get("done"))
 
-    def _body(self, step: Step) -> Json:
-        if step.collection == AUTHORIZATIONS:
-            return {"domain": base_of(step.name), "type": "PER_PROJECT_RECORD" if step.per_project else "FIXED_RECORD"}
-        if step.collection == CERTIFICATES:
-            uses = [f"{self._location}/{AUTHORIZATIONS}/{each}" for each in step.uses]
-            return {"managed": {"domains": list(step.domains or [step.name]), "dnsAuthorizations": uses}}
-        if step.collection == ENTRIES:
-            match = {"matcher": PRIMARY} if step.name == PRIMARY else {"hostname": step.name}
-            return {**match, "certificates": [f"{self._location}/{CERTIFICATES}/{each}" for each in step.uses]}
+    def _body(self, write: Write) -> Json:
+        if write.collection == AUTHORIZATIONS:
+            return {
+                "domain": base_of(write.name),
+                "type": "PER_PROJECT_RECORD" if write.per_project else "FIXED_RECORD",
+            }
+        if write.collection == CERTIFICATES:
+            uses = [f"{self._location}/{AUTHORIZATIONS}/{each}" for each in write.uses]
+            return {"managed": {"domains": list(write.domains or [write.name]), "dnsAuthorizations": uses}}
+        if write.collection == ENTRIES:
+            match = {"matcher": PRIMARY} if write.name == PRIMARY else {"hostname": write.name}
+            return {**match, "certificates": [f"{self._location}/{CERTIFICATES}/{each}" for each in write.uses]}
         return {}
 
     def _list(self, path: str) -> list[Json]:

@@ -7,13 +7,14 @@ import itertools
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from enum import Enum
 from functools import cached_property
 
 from ..._dns.records import Record
 from ..._errors import third_party
 from ..._names import covers, fold
 from ..._task import Json
-from ..compute.model import epoch
+from ..compute.model import HTTPS, epoch
 
 with third_party("cryptography"):
     from cryptography import x509
@@ -53,6 +54,10 @@ def new_id(name: str, scope: str, taken: Collection[str]) -> str:
 def last_part(reference: str) -> str:
     """References come back with the project's number, or with a host in front."""
     return reference.rpartition("/")[2]
+
+
+def proxy_key(name: str) -> str:
+    return f"{HTTPS}/{name}"
 
 
 def base_of(name: str) -> str:
@@ -125,6 +130,15 @@ class Certificate:
 
     def covers(self, name: str) -> bool:
         return any(covers(own, name) for own in self.domains)
+
+    @property
+    def is_managed(self) -> bool:
+        return self.state != "SELF_MANAGED"
+
+    @property
+    def has_failed(self) -> bool:
+        """Google has given it up."""
+        return self.state == "FAILED"
 
     @property
     def is_combined(self) -> bool:
@@ -228,17 +242,40 @@ class Contents:
     def good_for(self, name: str, entry: Entry | None, now: float) -> Certificate | None:
         return next((each for each in self.carried_by(entry) if each.valid(now) and each.covers(name)), None)
 
+    def serves(self, name: str, entry: Entry | None, now: float) -> bool:
+        """Whether `entry` is active, and has a valid certificate for the name."""
+        return entry is not None and entry.active and self.good_for(name, entry, now) is not None
+
+    def shows(self, write: Write) -> bool:
+        """Whether the write has been made."""
+        if write.collection == MAPS:
+            return self.exists == (write.verb is Verb.CREATE)
+        if write.verb is Verb.UPDATE:
+            return write.id in self.entries and self.entries[write.id].certificates == write.uses
+        ids: dict[str, Collection[str]] = {
+            AUTHORIZATIONS: self.authorizations,
+            CERTIFICATES: self.certificates,
+            ENTRIES: self.entries,
+        }
+        return (write.id in ids[write.collection]) == (write.verb is Verb.CREATE)
+
     def authorization_of(self, certificate: Certificate, name: str) -> Authorization | None:
         own = name if name in certificate.domains else wildcard_over(name)
         candidates = self.authorizations_for.get(base_of(own), ())
         return next((each for each in candidates if each.id in certificate.authorizations), None)
 
 
-@dataclass(frozen=True)
-class Step:
-    """One write. For a proxy, `uses` is the map to attach, or nothing to detach."""
+class Verb(Enum):
+    CREATE = "create"
+    UPDATE = "update"
+    DELETE = "delete"
 
-    verb: str  # create, update or delete
+
+@dataclass(frozen=True)
+class Write:
+    """One request that changes something. For a proxy, `uses` is the map to attach, or nothing to detach."""
+
+    verb: Verb
     collection: str
     id: str
     name: str = ""  # the host name that it is for, and that fails if it is refused
@@ -250,6 +287,22 @@ class Step:
     def __str__(self) -> str:
         noun = NOUNS.get(self.collection, "proxy")
         return f"{noun} {self.id}"
+
+    @property
+    def action(self) -> str:
+        """Completes "Could not ..."."""
+        return f"{self.verb.value} the {self}"
+
+
+def entry_write(contents: Contents, name: str, certificates: tuple[str, ...]) -> Write:
+    """Give the name's entry these certificates, making it if need be."""
+    if entry := contents.by_name.get(name):
+        return Write(Verb.UPDATE, ENTRIES, entry.id, name, certificates, entry.certificates)
+    return Write(Verb.CREATE, ENTRIES, new_id(name, "entry", contents.entries), name, certificates)
+
+
+def entry_deletion(entry: Entry) -> Write:
+    return Write(Verb.DELETE, ENTRIES, entry.id, entry.name, used=entry.certificates)
 
 
 def moment(timestamp: str) -> float:

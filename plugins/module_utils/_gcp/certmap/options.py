@@ -7,11 +7,13 @@ from dataclasses import dataclass
 
 from ..._dns.resolver import DNS_SPEC
 from ..._errors import BadInput
+from ..._https.options import RunOptions
 from ..._https.visit import VISIT_SPEC
 from ..._names import PURGE_SPEC, PURGE_WAIT_SPEC, host_names
 from ..._task import STATE_SPEC, TIMEOUT_SPEC, UNREADY_SPEC, WAIT_SPEC, Json, Task
 from ..auth import GCP_SPEC
-from ..compute.options import named_proxies
+from ..compute.model import HTTPS
+from ..compute.options import proxy_keys
 
 _LIST: Json = {"type": "list", "elements": "str"}
 
@@ -35,51 +37,47 @@ CERTMAP_SPEC: Json = {
 
 
 @dataclass(frozen=True)
+class _Given:
+    name: str
+    target_https_proxies: tuple[str, ...] = ()
+    remove_map: bool = False
+    settle_time: int = 1800
+    drain_time: int = 1800
+
+
+@dataclass(frozen=True)
 class Wanted:
     map: str
     domains: tuple[str, ...]
     proxies: tuple[str, ...] = ()  # keys
     present: bool = True
     purge: bool = False
-    purge_wait: bool = True
     remove_map: bool = False
     settle_time: float = 1800
     drain_time: float = 1800
-    takeover: str = "never"
 
     @property
-    def listed(self) -> tuple[str, ...]:
-        """The names that are to be served."""
+    def to_serve(self) -> tuple[str, ...]:
         return self.domains if self.present else ()
 
     @classmethod
     def from_task(cls, task: Task, project: str) -> Wanted:
-        params, domains = task.params, task.list_option("domains")
-        for option in ("settle_time", "drain_time", "max_removals"):
-            if params[option] < 0:
-                raise BadInput(f"{option} is {params[option]}; give 0 or more.")
-        present = params["state"] == "present"
-        if params["purge"] and not present:
-            raise BadInput("purge goes with state: present. With state: absent, list the domains to remove.")
-        if params["remove_map"] and present:
+        given, run, domains = task.options(_Given), task.options(RunOptions), task.list_option("domains")
+        if given.remove_map and not run.absent:
             raise BadInput("remove_map goes with state: absent.")
-        if domains is None and not params["remove_map"]:
-            raise BadInput(
-                f"Give the domains to {'add' if present else 'remove, or remove_map: true for the whole map'}."
-            )
-        if params["purge"]:
-            task.refuse_null_entries("domains")
+        if domains is None and not run.absent:
+            raise BadInput("Give the domains to add.")
+        if domains is None and not given.remove_map:
+            raise BadInput("Give the domains to remove, or remove_map: true for the whole map.")
         return cls(
-            _map_name(params["name"], project),
-            tuple(host_names(domains)),
-            named_proxies({**params, "target_ssl_proxies": None}, project),
-            present,
-            params["purge"],
-            params["purge_wait"] is not False,
-            bool(params["remove_map"]),
-            params["settle_time"],
-            params["drain_time"],
-            params.get("dns_takeover") or "never",
+            map=_map_name(given.name, project),
+            domains=tuple(host_names(domains)),
+            proxies=proxy_keys(HTTPS, given.target_https_proxies, project),
+            present=not run.absent,
+            purge=run.purges,
+            remove_map=given.remove_map,
+            settle_time=given.settle_time,
+            drain_time=given.drain_time,
         )
 
 

@@ -12,7 +12,7 @@ from ..._errors import CloudError, Failure, Transient
 from ..._task import Task
 from ..api import Session
 from ..auth import Account
-from .model import AUTHORIZATIONS, CERTIFICATES, ENTRIES, MAPS, Step
+from .model import AUTHORIZATIONS, CERTIFICATES, ENTRIES, MAPS, Write
 
 _KINDS = {AUTHORIZATIONS: "dnsauthorizations", CERTIFICATES: "certs", MAPS: "certmaps", ENTRIES: "certmapentries"}
 _USES = {CERTIFICATES: AUTHORIZATIONS, ENTRIES: CERTIFICATES}  # and a proxy uses a map
@@ -21,9 +21,9 @@ DELETE_RIGHTS = "roles/certificatemanager.editor can create, but only roles/cert
 _PROVEN = "certificatemanager.certs.list"  # the run has just used it, so an answer without it is not to be trusted
 
 
-def check_permissions(task: Task, account: Account, steps: Sequence[Step], removing: bool) -> None:
+def check_permissions(task: Task, account: Account, writes: Sequence[Write], removing: bool) -> None:
     """Unless the run is `removing` names, its deletions only tidy up after a cure, which they must not hold up."""
-    if not (needed := needed_permissions(steps)):
+    if not (needed := needed_permissions(writes)):
         return
     session = Session(task, account.credentials, "https://cloudresourcemanager.googleapis.com/v1/")
     project, asked = f"projects/{account.project}", {"permissions": [_PROVEN, *needed]}
@@ -35,18 +35,20 @@ def check_permissions(task: Task, account: Account, steps: Sequence[Step], remov
     if not (missing := [each for each in needed if each not in held]):
         return
     found = f"This run needs {', '.join(missing)}, which the caller does not have on {project}."
-    deletes = [each for each in missing if each.endswith(".delete")]
-    found += f" {DELETE_RIGHTS}" if deletes else ""
-    if _PROVEN in held and any(each != _SET_MAP and (removing or each not in deletes) for each in missing):
+    deletes = [permission for permission in missing if permission.endswith(".delete")]
+    if deletes:
+        found += f" {DELETE_RIGHTS}"
+    tolerated = {_SET_MAP} if removing else {_SET_MAP, *deletes}
+    if _PROVEN in held and not tolerated.issuperset(missing):
         raise Failure("forbidden", f"{found} Nothing was written. Grant that, allow a few minutes, and run again.")
     task.warn(f"{found} Unless a condition grants that on the resource itself, the run will fail at that write.")
 
 
-def needed_permissions(steps: Sequence[Step]) -> list[str]:
+def needed_permissions(writes: Sequence[Write]) -> list[str]:
     needed = set()
-    for step in steps:
-        kind = _KINDS.get(step.collection)
-        needed.add(f"certificatemanager.{kind}.{step.verb}" if kind else _SET_MAP)
-        if step.uses:
-            needed.add(f"certificatemanager.{_KINDS[_USES.get(step.collection, MAPS)]}.use")
+    for write in writes:
+        kind = _KINDS.get(write.collection)
+        needed.add(f"certificatemanager.{kind}.{write.verb.value}" if kind else _SET_MAP)
+        if write.uses:
+            needed.add(f"certificatemanager.{_KINDS[_USES.get(write.collection, MAPS)]}.use")
     return sorted(needed)

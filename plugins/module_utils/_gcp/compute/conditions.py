@@ -17,9 +17,9 @@ MOST_NAMES = 100
 MOST_CERTIFICATES = 15
 FIRST_NAME_BYTES = 64
 ADDRESS_REASONS = ("address_missing", "points_elsewhere", "dns_lookup_failed")
+ISSUERS = ("pki.goog", "letsencrypt.org")
 
 _ALL_NAMES_BYTES = 6300
-_ISSUERS = ("pki.goog", "letsencrypt.org")
 _CAUSES = {
     "FAILED_NOT_VISIBLE": (
         "not_visible",
@@ -97,20 +97,19 @@ def check_names(
     reachable = None if addresses is None else [address for proxy in proxies for address in addresses.get(proxy, ())]
     partial = isinstance(addresses, PartialAddresses)
     if reachable is not None and not reachable:
-        cause = f"No forwarding rule leads TCP port 443 to {' or '.join(proxies)}, so Google can't validate"
-        closed = {name: Problem("no_port_443", f"{cause} {name}.", "Add such a rule.") for name in names}
-        return Checks({name: _unproved(name) for name in names} if partial else closed, frozenset(names))
+        closed = {name: no_port_443(name, proxies) for name in names}
+        return Checks({name: unlisted_region(name) for name in names} if partial else closed, frozenset(names))
     if resolver is None:
         return Checks()
     resolver.forget()
 
     def address(name: str) -> Problem | None:
         wrong = _address_problem(name, look_up(resolver, name), reachable)
-        return _unproved(name) if partial and wrong and wrong.reason == "points_elsewhere" else wrong
+        return unlisted_region(name) if partial and wrong and wrong.reason == "points_elsewhere" else wrong
 
     astray = {name: wrong for name, wrong in zip(names, in_parallel(address, names), strict=True) if wrong}
     # One authority signs for all the names, and only Let's Encrypt signs international ones.
-    issuers = _ISSUERS[1:] if any("xn--" in name for name in names) else _ISSUERS
+    issuers = ISSUERS[1:] if any("xn--" in name for name in names) else ISSUERS
 
     # A name's CAA records may be those of the old host behind its CNAME, which the move takes away.
     after = [record for name in astray for record in needed_records(name, proxies, addresses)]
@@ -142,7 +141,12 @@ def reported_problem(certificate: Certificate, name: str) -> Problem | None:
     return Problem(reason, f"Google reports {status} for {name}.", cure)
 
 
-def _unproved(name: str) -> Problem:
+def no_port_443(name: str, proxies: Iterable[str]) -> Problem:
+    found = f"No forwarding rule leads TCP port 443 to {' or '.join(proxies)}, so nobody can reach {name} there."
+    return Problem("no_port_443", found, "Add such a rule.")
+
+
+def unlisted_region(name: str) -> Problem:
     found = f"No known forwarding rule leads {name} to its proxy, but Google can't list the rules of every region."
     return Problem("cloud_unavailable", found, "Run again later.")
 

@@ -166,6 +166,11 @@ class PartialAddresses(dict[str, list[str]]):
     """Addresses that were listed while a region, which may have more, was down."""
 
 
+def address_to_visit(addresses: Iterable[str]) -> str | None:
+    """One of a proxy's addresses. This machine is likelier to have IPv4."""
+    return min(addresses, key=lambda address: ":" in address, default=None)
+
+
 def addresses_on_443(rules: Iterable[Json]) -> dict[str, list[str]]:
     """By proxy key, the addresses at which forwarding rules lead TCP port 443 to it."""
     found: dict[str, list[str]] = {}

@@ -77,6 +77,10 @@ class Wanted:
         )
 
 
+def proxy_keys(kind: str, given: Iterable[object] | None, project: str) -> tuple[str, ...]:
+    return tuple(f"{kind}/{name}" for name in _resource_names(given, kind, project))
+
+
 def named_proxies(params: Json, project: str) -> tuple[str, ...]:
     options = {HTTPS: params["target_https_proxies"], SSL: params["target_ssl_proxies"]}
     return tuple(f"{kind}/{name}" for kind, given in options.items() for name in _resource_names(given, kind, project))
