@@ -1,6 +1,7 @@
-"""Names in a certificate map, by the role and by the module. test_roles.py has what every role shares."""
+"""Names in a certificate map, by the role and by the module. test_lifecycle.py has what every role shares."""
 
 import itertools
+import re
 
 import pytest
 
@@ -88,6 +89,36 @@ def test_a_challenge_record_of_someone_else_stays(make_cloud, theirs):
     assert zone(cloud) == [f"_acme-challenge.{A} {theirs}"]
 
 
+@pytest.mark.parametrize(("name", "elsewhere"), [(A, "a"), (STAR, "@"), (ZONE, "*")])
+def test_the_place_by_which_another_host_may_renew_is_left_free(make_cloud, name, elsewhere):
+    """A wildcard and its parent have the same place."""
+    cloud = make_cloud(scenario(f"{elsewhere} A {OLD_HOST}"))
+    cloud.ok("gcp_certmap", **SITES, domains=[name], wait=False)
+    assert [each["type"] for each in held(cloud, "dnsAuthorizations").values()] == ["PER_PROJECT_RECORD"]
+
+
+def test_a_replaced_certificate_that_may_not_be_deleted_is_a_warning(make_cloud):
+    cloud = make_cloud(scenario())
+    ok(cloud, A)
+    publish(cloud, [{"name": f"_acme-challenge.{A}", "type": "CNAME", "value": "a.dcv.cdn.test"}])
+    cloud.load({"google_iam": {"denied": ["*.certs.delete"]}})
+    result = ok(cloud, A, drain_time=30)
+    assert (result["phase"], "Could not delete" in str(result.warnings)) == ("done", True)
+
+
+def test_check_mode_shows_every_record_that_a_removal_takes(make_cloud):
+    cloud = make_cloud(scenario())
+    ok(cloud, A)
+    predicted = ok(cloud, A, state="absent", check=True)
+    assert predicted["obsolete_records"] == ok(cloud, A, state="absent")["obsolete_records"]
+    assert [each["name"] for each in predicted["obsolete_records"]] == [A, f"_acme-challenge.{A}"]
+
+
+def test_a_name_with_no_address_is_not_live_where_the_forwarding_rules_are_hidden(make_cloud):
+    cloud = make_cloud(scenario() | {"google_iam": {"denied": ["compute.*orwardingRules.list"]}})
+    assert role(cloud, A, wait_timeout=30)["reason"] == "address_missing"
+
+
 def test_a_live_name_whose_record_was_taken_gets_a_certificate_that_can_renew(make_cloud):
     cloud = make_cloud(scenario())
     old = ok(cloud, A)["domains"][0]["certificate"]
@@ -111,9 +142,9 @@ def test_without_a_visit_that_proves_it_a_site_is_not_moved(make_cloud):
     cloud = make_cloud(scenario(f"a A {OLD_HOST}"))
     cloud.load({"servers": [{"address": MAPPED, "names": ["closed.test"], "silent": True}]})
     result = role(cloud, A, B, dns_takeover="after_certificate", wait_timeout=60)
-    assert reasons(result) == {A: "visit_failed", B: "ok"}
+    assert reasons(result) == {A: "front_end_unreachable", B: "ok"}
     assert f"{A} A {OLD_HOST}" in zone(cloud)
-    assert any("proves nothing" in warning for warning in result.warnings)
+    assert any("could not be checked" in warning for warning in result.warnings)
 
 
 def test_what_terraform_made_is_used_and_never_deleted(make_cloud):
@@ -140,7 +171,7 @@ def test_a_purge_waits_for_the_listed_names_and_has_a_limit(make_cloud):
     ok(cloud, A, B)
     result = role(cloud, A, C, purge=True)
     assert (result["removed"], cloud.writes) == ([], [])
-    assert f"The purge of {B} waits" in result.warnings[-1]
+    assert f"purge keeps {B} until" in result.warnings[-1]
     assert role(cloud, C, purge=True, max_removals=1)["reason"] == "purge_refused"
     assert role(cloud, A, C, purge=True, purge_wait=False)["removed"] == [B]
 
@@ -241,7 +272,8 @@ def test_a_removal_that_is_killed_after_any_write_is_finished(make_cloud, remova
 def test_the_module_hands_out_an_address_only_when_it_is_safe(make_cloud):
     cloud = make_cloud(scenario(f"a A {OLD_HOST}"))
     asked = cloud.ok("gcp_certmap", **SITES, domains=[A, B], wait=False)
-    assert [each["name"] for each in asked["records"]] == [f"_acme-challenge.{A}", f"_acme-challenge.{B}", B]
+    assert [each["name"] for each in asked["records"][1:]] == [f"_acme-challenge.{B}", B]
+    assert re.fullmatch(rf"_acme-challenge_\w+\.{A}", asked["records"][0]["name"])
     assert (asked["ready"], asked["phase"]) == ([], "issuing")
     cloud.ok("gcp_dns_records", records=asked["records"])
     done = cloud.ok("gcp_certmap", **SITES, domains=[A, B])

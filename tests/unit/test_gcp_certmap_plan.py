@@ -3,14 +3,18 @@
 import math
 import random
 import re
+from dataclasses import replace
 
 import pytest
 
+from ansible_collections.lastmile.cloud.plugins.module_utils._dns.records import Record
 from ansible_collections.lastmile.cloud.plugins.module_utils._errors import Failure
 from ansible_collections.lastmile.cloud.plugins.module_utils._gcp.certmap import model
+from ansible_collections.lastmile.cloud.plugins.module_utils._gcp.certmap.forecast import after
 from ansible_collections.lastmile.cloud.plugins.module_utils._gcp.certmap.observed import Observed
 from ansible_collections.lastmile.cloud.plugins.module_utils._gcp.certmap.options import Wanted
-from ansible_collections.lastmile.cloud.plugins.module_utils._gcp.certmap.plan import after, plan
+from ansible_collections.lastmile.cloud.plugins.module_utils._gcp.certmap.plan import Plan
+from ansible_collections.lastmile.cloud.plugins.module_utils._gcp.certmap.removal import held_names
 from ansible_collections.lastmile.cloud.plugins.module_utils._gcp.compute import model as classic
 
 NAMES = ("x.test", "*.x.test", "a.x.test", "b.x.test", "*.b.x.test", "y.test")
@@ -25,7 +29,9 @@ def random_start(dice):
     authorizations, certificates, entries = {}, {}, {}
     for name in some(dice):
         mark, domain = dice.choice([None, model.Mark("m", name), model.Mark("other", name)]), model.base_of(name)
-        authorizations.setdefault(domain, model.Authorization(domain, domain, False, None, mark))
+        authorizations.setdefault(
+            domain, model.Authorization(domain, domain, False, Record(domain, "CNAME", "x"), mark)
+        )
         if dice.random() < 0.8:
             certificates[name] = model.Certificate(name, (name,), "ACTIVE", (domain,), dice.choice([1, 9, 9]), mark)
             if dice.random() < 0.8:
@@ -34,9 +40,19 @@ def random_start(dice):
     proxy = classic.Proxy(classic.HTTPS, "web", tuple(held), certificate_map=dice.choice(["", "/certificateMaps/m"]))
     how = dice.choice([{}, {"purge": True}, {"present": False}, {"present": False, "remove_map": True}])
     domains = NAMES if dice.random() < 0.2 else some(dice, 1)
-    wanted = Wanted("m", domains, (KEY,), purge_wait=dice.random() < 0.5, settle_time=0, drain_time=0, **how)
+    wanted = Wanted("m", domains, (KEY,), settle_time=0, drain_time=0, **how)
     contents = model.Contents("m", True, authorizations, certificates, entries)
-    return Observed(wanted, 5, contents, classic.Resources(held, {KEY: proxy}), {KEY: ["192.0.2.1"]}, assumed=True)
+    observed = Observed(wanted, 5, contents, classic.Resources(held, {KEY: proxy}), {KEY: ["192.0.2.1"]})
+    before = held_names(contents, domains)
+    surplus = [name for name in before if name not in domains] if wanted.purge or wanted.remove_map else []
+    return replace(observed, held_before=before, leaving=surplus if wanted.present else [*domains, *surplus])
+
+
+def due_writes(observed):
+    """In any order, but that a proxy's write comes after the others."""
+    plan = Plan(observed)
+    writes = list(plan.writes_for(list(plan.next_jobs)))
+    return [write for write in writes if write.collection != classic.HTTPS] or writes
 
 
 def served(observed):
@@ -62,14 +78,14 @@ def test_any_order_of_the_due_steps_ends_with_nothing_lost_that_was_not_asked_fo
         through = {
             n
             for n in NAMES
-            if n not in wanted.listed and n not in start.contents.by_name and model.wildcard_over(n) in asked
+            if n not in wanted.to_serve and n not in start.contents.by_name and model.wildcard_over(n) in asked
         }
         try:
-            plan(start)
+            Plan(start)
         except Failure:
             continue
         for _step in range(60):
-            if not (steps := plan(observed).steps):
+            if not (steps := due_writes(observed)):
                 break
             observed = after(observed, [dice.choice(steps)])
             contents = observed.contents
@@ -77,8 +93,8 @@ def test_any_order_of_the_due_steps_ends_with_nothing_lost_that_was_not_asked_fo
             assert all(set(each.certificates) <= set(contents.certificates) for each in contents.entries.values())
             assert contents.used_authorizations <= set(contents.authorizations)
         assert not steps, start
-        assert set(wanted.listed) <= served(observed) & set(observed.contents.names), start
-        if wanted.listed and observed.attached and not start.attached:
+        assert set(wanted.to_serve) <= served(observed) & set(observed.contents.names), start
+        if wanted.to_serve and observed.attached and not start.attached:
             primary = observed.contents.by_name[model.PRIMARY]
             first = start.compute.certificates["c0"].domains
             assert all(observed.contents.good_for(name, primary, observed.now) for name in first), start

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -17,11 +18,15 @@ from .options import RunOptions
 from .verdict import Baseline, Inspector, Outcome, Verdict, warn_of_unproved
 from .visit import Visit
 
+_SAMPLE = 8  # names
+_FULL_ROUND = 60  # seconds after which the others are visited too
+
 
 class Watcher:
     def __init__(self, task: Task, options: RunOptions, front: FrontEnd, memory: Memory) -> None:
         self._task, self._options, self._front, self._memory = task, options, front, memory
         self._inspector = Inspector(options.allow_untrusted)
+        self._visited_all_at = time.time()
 
     def look_before(self, cases: Sequence[Case]) -> dict[str, Baseline]:
         """What the names that are served give now, ahead of a change of their certificate."""
@@ -48,15 +53,28 @@ class Watcher:
         watches = {name: watch for name in cases if (watch := self._open_watch(name))}
         if not watches:
             return False
-        visits = {name: self._visits(cases[name], watch) for name, watch in watches.items()}
-        verdicts = self._inspector.look(visits, {name: watch.before for name, watch in watches.items()})
-        final = {name: verdict for name, verdict in verdicts.items() if _is_final(cases[name], watches[name], verdict)}
+        sample = self._sample(watches)
+        final = self._final_verdicts(cases, sample)
+        if final or any(watch.timed_out for watch in sample.values()):
+            final |= self._final_verdicts(cases, {name: watches[name] for name in watches if name not in sample})
         final |= self._compared_with_old_hosts(cases, final)
         for name, verdict in final.items():
             self._close(cases[name], verdict)
         self._fail(final, watches)
         warn_of_unproved(self._task, {name: final[name] for name in final if not cases[name].move_needs_proof})
         return True
+
+    def _sample(self, watches: dict[str, Watch]) -> dict[str, Watch]:
+        """Names that were written together arrive together, so in a long wait a few speak for a crowd."""
+        if not self._front.settles_slowly or time.time() > self._visited_all_at + _FULL_ROUND:
+            self._visited_all_at = time.time()
+            return watches
+        return dict(list(watches.items())[:: math.ceil(len(watches) / _SAMPLE)])
+
+    def _final_verdicts(self, cases: Mapping[str, Case], watches: Mapping[str, Watch]) -> dict[str, Verdict]:
+        visits = {name: self._visits(cases[name], watch) for name, watch in watches.items()}
+        verdicts = self._inspector.look(visits, {name: watch.before for name, watch in watches.items()})
+        return {name: verdict for name, verdict in verdicts.items() if _is_final(cases[name], watches[name], verdict)}
 
     def _watch_without_write(self, case: Case) -> Watch:
         now = time.time()
