@@ -17,14 +17,6 @@ options:
       - The name or id of a certificate in the environment, to bind in place of managed ones.
       - Left empty, a name that already has a certificate of your own and no managed one keeps it.
     type: str
-  take_from:
-    description:
-      - Apps of the subscription that may hold the names now, each by name, C(group/name) or id. The names move here.
-      - Within an environment the certificate is reused, and the name is down for one write. From another there is
-        no gap.
-    type: list
-    elements: str
-    version_added: 1.1.0
   validation:
     description:
       - How DigiCert checks a name. V(auto) is V(http) for an apex, V(txt) for a site that moves, else V(cname).
@@ -36,6 +28,7 @@ extends_documentation_fragment:
   - lastmile.cloud._common
   - lastmile.cloud._common.dns
   - lastmile.cloud._common.https
+  - lastmile.cloud._common.move
   - lastmile.cloud._common.proxy
   - lastmile.cloud._common.dns_provider
   - lastmile.cloud._common.wait

@@ -63,9 +63,10 @@ class Case:
 
     @property
     def takeover(self) -> Takeover:
-        """Naming the host that the name leads to is consent to move it, and only with no gap."""
+        """Naming the host that the name leads to is consent to move it. A gap needs consent of its own, and a cause."""
         old_host = self.arrival.old_host
-        if old_host and old_host.leads_there:
+        takes_a_gap = self.asked_takeover is Takeover.NOW and self.needs_address_first
+        if old_host and old_host.leads_there and not takes_a_gap:
             return Takeover.AFTER_CERTIFICATE
         return self.asked_takeover
 
@@ -77,6 +78,11 @@ class Case:
     def needs_address_first(self) -> bool:
         """The one question of a takeover: would the name be down between its move and its last step?"""
         return any(step.needs_address for step in self.arrival.steps)
+
+    @property
+    def is_interrupted(self) -> bool:
+        """Whether a step that is left takes the name off its old host before it is served here."""
+        return any(step.interrupts for step in self.arrival.steps)
 
     @property
     def may_be_elsewhere(self) -> bool:
@@ -91,7 +97,7 @@ class Case:
 
     @property
     def moves_with_a_gap(self) -> bool:
-        return self.is_to_move and self.takeover is Takeover.NOW and self.needs_address_first
+        return (self.is_to_move or self.is_interrupted) and self.takeover is Takeover.NOW and self.needs_address_first
 
     @property
     def move_needs_proof(self) -> bool:

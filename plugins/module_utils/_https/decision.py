@@ -33,6 +33,7 @@ class Decision:
     publish: tuple[Record, ...] = ()
     overwrite: bool = False
     lacks_only_address: bool = False
+    withdraw: tuple[Record, ...] = ()  # proofs that only the old host needed
 
     @property
     def has_failed(self) -> bool:

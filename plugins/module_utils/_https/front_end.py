@@ -15,6 +15,8 @@ from .._dns.records import Record
 from .._problems import Problem
 from .._task import WRITE_TIMEOUT, Json
 from .address import NameDns
+from .places import Place
+from .source import Source
 from .target import NameStatus, Status
 from .visit import Visit
 
@@ -83,6 +85,7 @@ class Step:
     yields_records: bool = False  # the cloud answers it with a record that DNS must then show
     always_awaited: bool = False  # even with wait: false, since the run is of no use without it
     changes_certificate: bool = False  # so a visit follows, and an undo if that goes wrong
+    interrupts: bool = False  # it takes the name off its old host first, so the site is down for a while
     outcome: str = ""  # what the diff says of the name afterwards
 
 
@@ -107,7 +110,9 @@ class Limit:
 class OldHost:
     """The front end that the user named as the name's present home."""
 
+    place: Place
     leads_there: bool = False  # DNS does, which is consent to change the record
+    has_visitors: bool = False  # DNS sends it at least some
     serves: bool = False  # a visitor gets the site from it
     must_release: bool = False  # it keeps the name until it is told to let go
     marked: float = 0.0  # the time that an earlier run noted for that
@@ -137,7 +142,8 @@ class Arrival:
     unconfirmed: bool = False  # only a visit can tell whether it is
     settles_at: float = 0.0  # until then the servers may lag behind what the API says
     excused_until: float = 0.0  # until then a visit that goes wrong may be such lag, though nothing else waits for it
-    old_host: OldHost | None = None
+    old_host: OldHost | None = None  # only one that shares its address. The engine knows of the others
+    caveat: str = ""  # what the user should know of a move before it is made
     extra: Json = field(default_factory=dict)  # the front end's own keys in the name's entry
 
     @property
@@ -185,6 +191,11 @@ class Request:
     certificate_first: bool = False  # prefer a validation that works while a name leads elsewhere
     going_first: Collection[str] = ()  # names that are removed before these are added
     unproved: Collection[str] = ()  # names for which visits have yet to show the certificate
+    moving: Collection[str] = ()  # names that lead to a host of take_from
+
+    def wants_certificate_first(self, name: str) -> bool:
+        """Whether the name is to have its certificate here while it still leads elsewhere."""
+        return self.certificate_first or name in self.moving
 
 
 class FrontEnd(ABC):
@@ -201,6 +212,7 @@ class FrontEnd(ABC):
     visits_before_every_move = False  # even with visit: false, since its API does not tell what is served
     listed: Sequence[str]  # the names that the task is about
     key: str  # the resource, as the AWX artifact names it
+    place: Place  # needed by one whose role has take_from
     default_name = ""  # the host name that the cloud gave it
 
     @abstractmethod
@@ -214,6 +226,12 @@ class FrontEnd(ABC):
     def is_public(self, name: str) -> bool:
         """Whether public DNS has anything to say about the name."""
         return True
+
+    def find_sources(
+        self, places: Sequence[Place], dns: Mapping[str, NameDns], read: Callable[[Place], Source | None]
+    ) -> Sequence[Source]:
+        """Read the entries of take_from, and return those that the engine is to take names from."""
+        return list(filter(None, map(read, places)))
 
     def read_for_arrivals(self, dns: Mapping[str, NameDns]) -> Problem | None:
         """Read what else `arrivals` needs. Returns what is missing that an earlier task should have made."""

@@ -23,6 +23,7 @@ from .options import RunOptions
 from .phases import Batch, batches, next_phase
 from .plan import Plan, Planner, waits_for
 from .reporting import Reporter
+from .sources import OLD_HOST_WORK
 from .target import Phase, Report
 from .watching import Watcher
 
@@ -39,6 +40,7 @@ class Lifecycle:
         self._watcher = Watcher(task, options, front, memory)
         self._put_back = PutBack(options, memory, dns, self._reader)
         self._reporter = Reporter(task, options, front, memory)
+        self._work = {**front.work, **OLD_HOST_WORK}
         self._holds: dict[Work | None, Hold] = defaultdict(Hold)  # None holds records
         self._has_waited = False
         self._plan: Plan | None = None
@@ -79,7 +81,7 @@ class Lifecycle:
     def _phase(self) -> Phase | None:
         if self._task.check_mode:
             return None
-        return next_phase(self.plan, self._front.work, self._task.timeout())
+        return next_phase(self.plan, self._work, self._task.timeout())
 
     def _require_rights(self) -> None:
         """Before any write, where a name is about to be down until it has its certificate."""
@@ -106,7 +108,7 @@ class Lifecycle:
         """Take the first batch that waits for no straggler. Returns whether there was one."""
         if self._planner.records_due(self.plan):  # they are held for a moment, and every step comes after them
             return False
-        for batch in batches(self.plan, self._front.work):
+        for batch in batches(self.plan, self._work):
             if not self._is_held(batch):
                 self._holds.pop(batch.work, None)
                 self._take(batch.first_part())
@@ -115,6 +117,10 @@ class Lifecycle:
         return False
 
     def _take(self, steps: Mapping[str, Step]) -> None:
+        if any(step.action in OLD_HOST_WORK for step in steps.values()):
+            self._plan = None
+            self._planner.deadlines.set_aside(self._planner.old_hosts.take(steps))
+            return
         cases = self.plan.cases
         changing = [name for name, step in steps.items() if step.changes_certificate]
         before = self._watcher.look_before([cases[name] for name in changing])
@@ -127,7 +133,6 @@ class Lifecycle:
         self._planner.deadlines.set_aside(refusals)
         for name in steps.keys() - refusals.keys():
             self._memory.of(name).written = True
-        self._planner.old_hosts.note_taken([name for name, step in steps.items() if _is_for_old_host(step)])
         self._watcher.watch_after_write([name for name in changing if name not in refusals], before)
 
     def _fail_after_putting_back(self, error: Failure) -> None:
@@ -182,7 +187,3 @@ class Lifecycle:
 
     def _stragglers(self, names: Iterable[str]) -> list[Straggler]:
         return [self._planner.deadlines.straggler(name, self.plan.decisions[name]) for name in names]
-
-
-def _is_for_old_host(step: Step) -> bool:
-    return step.action in (Action.MARK, Action.RELEASE)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 from .._problems import Problem, name_list
@@ -13,9 +13,10 @@ from .case import Case, Leads
 from .decision import Decision, Wait
 from .dns_queue import DnsQueue
 from .dns_reader import DnsReader
-from .front_end import Action, Step
+from .front_end import Action, OldHost, Refusal, Step
 from .memory import Memory, Setback
 from .options import RunOptions
+from .sources import Sources
 from .target import Status
 from .visit import Prober, Shown, Visit
 
@@ -82,8 +83,8 @@ def _is_served_here(case: Case) -> bool:
 class OldHosts:
     """An old host keeps a name for as long as resolvers may send visitors there."""
 
-    def __init__(self, task: Task, options: RunOptions, memory: Memory, dns: DnsQueue) -> None:
-        self._task, self._options, self._memory, self._dns = task, options, memory, dns
+    def __init__(self, task: Task, options: RunOptions, memory: Memory, dns: DnsQueue, sources: Sources) -> None:
+        self._task, self._options, self._memory, self._dns, self._sources = task, options, memory, dns, sources
 
     def decide(self, case: Case, decision: Decision) -> Decision:
         """Add the old host's step, once the name has moved."""
@@ -92,32 +93,42 @@ class OldHosts:
             return decision
         if case.leads is Leads.ELSEWHERE:
             self._memory.of(case.name).old_ttl = max(case.dns.ttl, case.progress.old_ttl or 0)
-        if decision.status is Status.LIVE and case.leads is Leads.HERE:
+        if decision.status is Status.LIVE and _has_left(case):
             return self._after_the_move(case, decision, old_host.marked)
         ends_before_dns_shows_it = not self._options.wait and not case.arrival.steps and self._dns.replaced(case.name)
         if ends_before_dns_shows_it and not self._task.check_mode:
             return _with_step(decision, Action.MARK, self._release_time(case, 0) + _ZONE_LAG)
+        if _has_a_stale_mark(case, old_host) and decision.step is None and not case.progress.mark_cleared:
+            return _with_step(decision, Action.MARK, 0)
         return decision
 
     def warn_of_unseen(self, cases: Mapping[str, Case], decisions: Mapping[str, Decision]) -> None:
         """Tell the user of live names that an old host keeps, because DNS does not show that they have left it."""
         held = [name for name, case in cases.items() if case.arrival.old_host and case.arrival.old_host.must_release]
         live = [name for name in held if decisions[name].status is Status.LIVE]
-        if unseen := [name for name in live if cases[name].leads is not Leads.HERE]:
+        if unseen := [name for name in live if not _has_left(cases[name])]:
             self._task.warn(
-                f"The old app keeps {name_list(unseen)}, as DNS is not seen to lead here. Once visitors come here, "
-                "remove that from the old app with state: absent."
+                f"The old host keeps {name_list(unseen)}, as DNS is not seen to lead here. Once visitors come here, "
+                "remove that from the old host with state: absent."
             )
 
-    def note_taken(self, names: Sequence[str]) -> None:
-        for name in names:
-            self._memory.of(name).old_host_done = True
+    def take(self, steps: Mapping[str, Step]) -> Mapping[str, Refusal]:
+        """Each is taken once in a run."""
+        refused = self._sources.take(steps)
+        for name, step in steps.items():
+            progress = self._memory.of(name)
+            if step.until:
+                progress.old_host_done = True
+            else:
+                progress.mark_cleared = True
+        return refused
 
     def _after_the_move(self, case: Case, decision: Decision, marked: float) -> Decision:
         release_at = self._release_time(case, marked)
         left = release_at - time.time()
         if left <= 0:
-            return _with_step(decision, Action.RELEASE, release_at)
+            spent = self._sources.spent_records(case.name, case.arrival)
+            return replace(_with_step(decision, Action.RELEASE, release_at), withdraw=spent)
         if self._options.wait and left <= self._task.timeout():
             return replace(_with_step(decision, Action.RELEASE, release_at), due=False, waits_for=Wait.CACHES)
         return decision if release_at == marked else _with_step(decision, Action.MARK, release_at)
@@ -134,6 +145,16 @@ class OldHosts:
             else:  # a resolver shows only what is left of a TTL, so what it shows can only lengthen the wait
                 progress.release_at = time.time() + max(_UNKNOWN_TTL, progress.old_ttl or 0)
         return progress.release_at
+
+
+def _has_left(case: Case) -> bool:
+    """Whether DNS is seen to send every visitor here, and none to the old host."""
+    return case.leads is Leads.HERE and not (case.arrival.old_host and case.arrival.old_host.has_visitors)
+
+
+def _has_a_stale_mark(case: Case, old_host: OldHost) -> bool:
+    """Its time has passed, yet the name leads there: it has moved back since, and the next move starts afresh."""
+    return old_host.has_visitors and 0 < old_host.marked <= case.now
 
 
 def _with_step(decision: Decision, action: Action, release_at: float) -> Decision:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 from typing import Any
@@ -16,6 +16,7 @@ from .visit import VISIT_SPEC
 
 _TEXT: Json = {"type": "str"}
 PROXY_SPEC: Json = {"behind_proxy": {"type": "raw", "default": False}}
+MOVE_SPEC: Json = {"take_from": {"type": "list", "elements": "str"}}
 HTTPS_SPEC: Json = {
     "dns": {"type": "str", "choices": ["external", "azure", "gcp", "tasks"], "default": "external"},
     "dns_takeover": {"type": "str", "choices": ["never", "after_certificate", "now"], "default": "never"},
@@ -85,6 +86,7 @@ class RunOptions:
     visit: bool = True
     allow_untrusted: bool = False
     behind_proxy: Any = False
+    take_from: list[str] = field(default_factory=list)
     dns: DnsWriter = DnsWriter.EXTERNAL
     dns_check: bool = True
     dns_takeover: Takeover = Takeover.NEVER

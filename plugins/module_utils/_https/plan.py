@@ -20,6 +20,7 @@ from .moving import OldHosts
 from .options import DnsWriter, RunOptions, Takeover
 from .removal import Leaver, Removal
 from .rules import decide
+from .sources import Sources
 from .target import Status
 from .together import with_aliases, within_limits
 
@@ -70,9 +71,10 @@ class Planner:
         self._task, self._options, self._front, self._memory = task, options, front, memory
         self._dns, self._reader = dns, reader
         self.deadlines = Deadlines(task, options, front, memory, dns)
-        self.old_hosts = OldHosts(task, options, memory, dns)
         self._removal = Removal(task, options, front, memory, dns, reader)
         self._names = [] if options.absent else list(front.listed)
+        self.sources = Sources(task, front, reader, self._names, options.take_from)
+        self.old_hosts = OldHosts(task, options, memory, dns, self.sources)
         if not options.absent:
             missing = front.read_for_arrivals(reader.answers(self._names))
             if missing and not task.check_mode:  # there an earlier task is taken to make it
@@ -95,7 +97,8 @@ class Planner:
         """The names that have records to hand over."""
         making = [name for name in plan.cases if self._dns.unsent(plan.decisions[name].publish)]
         removing = [name for name, leaver in plan.leavers.items() if self._dns.unsent(leaver.withdraw, present=False)]
-        return [*making, *removing]
+        moved = [name for name in plan.cases if self._dns.unsent(plan.decisions[name].withdraw, present=False)]
+        return [*making, *removing, *moved]
 
     def _cases(self) -> dict[str, Case]:
         options, front = self._options, self._front
@@ -104,7 +107,8 @@ class Planner:
         answers = self._reader.answers(self._names)
         certificate_first = options.dns_takeover is Takeover.AFTER_CERTIFICATE
         unproved = {name for name, progress in self._memory.progress.items() if progress.is_unproved}
-        arrivals = front.arrivals(Request(answers, certificate_first, self._memory.leaving or (), unproved))
+        request = Request(answers, certificate_first, self._memory.leaving or (), unproved, self.sources.moving(answers))
+        arrivals = self.sources.with_old_hosts(front.arrivals(request), answers)
         evidence = self._reader.evidence(arrivals)
         now, nothing_yet = time.time(), Progress()
         may_try_move = (options.visit or front.visits_before_every_move) and not self._task.check_mode

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from .._problems import Problem
-from .._task import Task
-from .case import Leads
+from .._task import Json, Task
+from .case import Case, Leads
 from .decision import Decision, Wait
 from .front_end import Action, FrontEnd, Step
 from .memory import Memory
@@ -38,7 +39,10 @@ class Reporter:
             problems=self._problems(plan, {*ready, *went}),
             failure=self._failure(plan),
             phase=phase,
-            withdraw=[record for leaver in plan.leavers.values() for record in leaver.withdraw],
+            withdraw=[
+                *(record for leaver in plan.leavers.values() for record in leaver.withdraw),
+                *(record for decision in plan.decisions.values() for record in decision.withdraw),
+            ],
             put_back=self.put_back(plan),
             held=self._held(plan),
             removed=[name for name in went if name in self._memory.held_before],
@@ -65,7 +69,8 @@ class Reporter:
 
     def _warn(self, plan: Plan) -> None:
         doubts = (case.evidence.caa_doubt for case in plan.cases.values())
-        for warning in (*filter(None, doubts), *self._front.warnings()):
+        caveats = (case.arrival.caveat for case in plan.cases.values())
+        for warning in (*filter(None, doubts), *filter(None, caveats), *self._front.warnings()):
             self._task.warn(warning)
 
     def _listed(self, plan: Plan, name: str) -> NameStatus:
@@ -82,7 +87,7 @@ class Reporter:
             publish=decision.publish,
             overwrite=decision.overwrite,
             serving=case.is_serving,
-            extra=case.arrival.extra,
+            extra=case.arrival.extra | _about_the_move(case),
             unanswered=case.leads is Leads.UNANSWERED,
             elsewhere=case.leads is Leads.ELSEWHERE,
             promised=plan.is_promised(name),
@@ -140,3 +145,13 @@ def _would_write(decision: Decision) -> bool:
     """Whether a real run takes the step, now or after a wait."""
     follows_a_wait = decision.step is not None and decision.step.leads_to_write
     return decision.due or follows_a_wait or decision.waits_for is Wait.CACHES
+
+
+def _about_the_move(case: Case) -> Json:
+    """The keys of a name's entry for as long as an old host has it."""
+    old_host = case.arrival.old_host
+    if not (old_host and (old_host.must_release or old_host.serves)):
+        return {}
+    kept_until = case.progress.release_at or (0 if old_host.has_visitors else old_host.marked)
+    keys = {"moving_from": old_host.place.id, "kept_until": math.ceil(kept_until), "caveat": case.arrival.caveat}
+    return {key: value for key, value in keys.items() if value}

@@ -61,6 +61,15 @@ def _proxy_hides_it_from_the_issuer(case: Case) -> Decision | None:
     return failed(Problem("validation_unsupported", found, f"{_USE_OWN}."))
 
 
+def _hand_over_would_leave_a_gap(case: Case) -> Decision | None:
+    old_host = case.arrival.old_host
+    if not (old_host and case.is_interrupted) or case.asked_takeover is Takeover.NOW:
+        return None
+    found = f"{case.name} must leave the {old_host.place} before it can be added here, so it can't move without a gap."
+    cure = "Set dns_takeover: now to accept that, or move it by way of another platform or region."
+    return failed(Problem("validation_unsupported", found, cure))
+
+
 def _no_consent_to_move(case: Case) -> Decision | None:
     """In a zone of ours, nobody else will change the record, so there is nothing to wait for."""
     has_its_own_detour = case.leads is Leads.DETOUR and not case.evidence.by_wildcard
@@ -85,7 +94,7 @@ def _retyping_would_leave_a_gap(case: Case) -> Decision | None:
 
 def _no_site_to_move_to(case: Case) -> Decision | None:
     unavailable = case.arrival.unavailable
-    is_asked_to_move = case.leads is Leads.ELSEWHERE or case.is_to_move
+    is_asked_to_move = case.leads is Leads.ELSEWHERE or case.is_to_move or case.is_interrupted
     return failed(unavailable) if unavailable and is_asked_to_move and case.goal is Goal.LIVE else None
 
 
@@ -146,6 +155,7 @@ _RULES: tuple[Callable[[Case], Decision | None], ...] = (
     _dns_unanswered,
     _caa_forbids,
     _proxy_hides_it_from_the_issuer,
+    _hand_over_would_leave_a_gap,
     _no_consent_to_move,
     _move_would_leave_a_gap,
     _retyping_would_leave_a_gap,

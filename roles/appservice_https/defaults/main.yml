@@ -5,6 +5,7 @@ appservice_https_slot: production
 appservice_https_dns_check: true
 appservice_https_state: present
 appservice_https_dns_takeover: never
+appservice_https_take_from: []
 appservice_https_behind_proxy: false
 appservice_https_dns: external
 appservice_https_dns_fallback: fail

@@ -15,6 +15,7 @@
       dns_check: "{{ appservice_https_dns_check }}"
       state: "{{ appservice_https_state }}"
       dns_takeover: "{{ appservice_https_dns_takeover }}"
+      take_from: "{{ appservice_https_take_from }}"
       behind_proxy: "{{ appservice_https_behind_proxy }}"
       dns: "{{ appservice_https_dns }}"
       dns_fallback: "{{ appservice_https_dns_fallback }}"

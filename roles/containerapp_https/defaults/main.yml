@@ -1,12 +1,12 @@
 ---
 # Written by `make roles`. To change it, see tests/generate/roles.py.
 containerapp_https_certificate: ''
-containerapp_https_take_from: []
 containerapp_https_validation: auto
 containerapp_https_token_prefix: _dnsauth
 containerapp_https_dns_check: true
 containerapp_https_state: present
 containerapp_https_dns_takeover: never
+containerapp_https_take_from: []
 containerapp_https_behind_proxy: false
 containerapp_https_dns: external
 containerapp_https_dns_fallback: fail

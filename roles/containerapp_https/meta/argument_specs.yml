@@ -34,15 +34,6 @@ argument_specs:
           - Left empty, a name that already has a certificate of your own and no managed one keeps it.
         type: str
         default: ''
-      containerapp_https_take_from:
-        description:
-          - Apps of the subscription that may hold the names now, each by name, C(group/name) or id. The names move here.
-          - Within an environment the certificate is reused, and the name is down for one write. From another there is no
-            gap.
-        type: list
-        elements: str
-        default: []
-        version_added: 1.1.0
       containerapp_https_validation:
         description:
           - How DigiCert checks a name. V(auto) is V(http) for an apex, V(txt) for a site that moves, else V(cname).
@@ -80,6 +71,16 @@ argument_specs:
           - after_certificate
           - now
         default: never
+      containerapp_https_take_from:
+        description:
+          - The front ends that may hold the names now, on any platform. The names move here, and are then taken off them.
+          - Give the id of a container app, a web or function app, a slot, a gateway or a certificate map. On this role's
+            own platform, C(name) or C(group/name) will do.
+          - This is consent to replace a record that leads to one of them. A move that must have a gap is refused unless O(containerapp_https_dns_takeover=now),
+            but for the one write that moves a name within a Container Apps environment.
+        type: list
+        elements: str
+        default: []
       containerapp_https_behind_proxy:
         description:
           - The names that reach the front end through a CDN or another proxy, or V(true) for all.

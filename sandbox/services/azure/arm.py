@@ -152,6 +152,10 @@ class ArmService(Service):
         """Its top-level resources, each with id, name, type and location."""
         return ()
 
+    def tags_of(self, resource: str) -> dict[str, str] | None:
+        """The tags of its resource with this lower-case id, to be changed in place."""
+        return None
+
 
 def _with_group(handler: Callable[..., Response], request: Request, **arguments: Any) -> Response:
     if "group" in arguments:

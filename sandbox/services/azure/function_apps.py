@@ -137,6 +137,9 @@ class FunctionApps(ArmService):
     def resources(self) -> Iterable[Json]:
         return [site.wire() for site in self._sites.values() if not site.slot]
 
+    def tags_of(self, resource: str) -> dict[str, str] | None:
+        return self._sites[resource].tags if resource in self._sites else None
+
     def state(self) -> Json:
         return {
             "/".join(filter(None, (site.group.name, site.app, site.slot))): {

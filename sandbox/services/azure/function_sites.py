@@ -76,6 +76,7 @@ class FunctionSite:
     reported: dict[str, tuple[str, Fetched]] = field(default_factory=dict)  # what the API says, which lags
     connections: dict[str, tuple[str, Fetched]] = field(default_factory=dict)  # the fetched connection strings
     reported_connections: dict[str, tuple[str, Fetched]] = field(default_factory=dict)
+    tags: dict[str, str] = field(default_factory=dict)
     restarts: int = 0
     busy: bool = False  # an accepted write has yet to take effect
 
@@ -164,6 +165,7 @@ class FunctionSite:
             "type": KIND + ("/slots" if self.slot else ""),
             "kind": "functionapp" if self.plan == "consumption" else "functionapp,linux",
             "location": "East US",
+            **({"tags": dict(self.tags)} if self.tags else {}),
             **self._identity(),
             "properties": {
                 "name": self.app + (f"({self.slot})" if self.slot else ""),

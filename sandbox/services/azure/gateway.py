@@ -86,6 +86,13 @@ class ApplicationGateways(ArmService):
         self._addresses: dict[str, Json] = {}
         self._operations: dict[str, Json] = {}
 
+    def tags_of(self, resource: str) -> dict[str, str] | None:
+        if not (gateway := self._gateways.get(resource)):
+            return None
+        gateway.etag = _new_etag()
+        tags: dict[str, str] = gateway.document.setdefault("tags", {})
+        return tags
+
     def load(self, spec: list[GatewaySpec]) -> None:
         for given in spec:
             gateway_id = resource_id(given.group, KIND, given.name)

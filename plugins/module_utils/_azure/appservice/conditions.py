@@ -33,9 +33,8 @@ def to_adding(app: App, name: str, holder: str) -> Problem | None:
             "plan_unsupported", f"The {app.place} is on the Free plan, which has no custom domains.", _SCALE_UP
         )
     if holder:
-        return Problem(
-            "held_by_other_app", f"{name} is on {holder}, in the same deployment unit.", "Remove it there first."
-        )
+        cure = "Remove it there first, or name that app in take_from on the role."
+        return Problem("held_by_other_app", f"{name} is on {holder}, in the same deployment unit.", cure)
     return None
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from ..._dns.records import Record
 from ..._errors import BadInput, CloudError
@@ -11,6 +12,8 @@ from ..._https.address import NameDns
 from ..._https.front_end import Action, Arrival, Departure, FrontEnd, Goal, Refusal, Request, Shown, Step, Work
 from ..._https.memory import Memory
 from ..._https.options import RunOptions
+from ..._https.places import Place
+from ..._https.source import Source
 from ..._https.visit import Visit
 from ..._names import host_names
 from ..._problems import Problem
@@ -20,6 +23,7 @@ from ..permissions import Right, require_for_move
 from . import removal
 from .api import any_name
 from .bindings import SETTLING, visit_for
+from .hand_over import HandOver
 from .issuance import Issuance, refusal_of
 from .model import App, Certificate, is_azures
 from .observed import Observed, Route
@@ -47,6 +51,7 @@ class _Note:
     holders: dict[str, str] = field(default_factory=dict)
     requested: dict[str, str] = field(default_factory=dict)
     earlier_thumbprints: dict[str, str | None] = field(default_factory=dict)  # for an undo. None: it was not on the app
+    handed_over: dict[str, list[str]] = field(default_factory=dict)
     removed: set[str] = field(default_factory=set)
 
 
@@ -62,8 +67,9 @@ class WebApp(FrontEnd):
             raise BadInput(f"{azures} is one of Azure's own names, which Azure looks after. List only custom domains.")
         self._reader = Reader(task, self._note.holders)
         self._issuance = Issuance(task, self._reader, self._note.requested)
+        self._hand_over = HandOver(task, self._reader, self._note.handed_over)
         self.listed = list(self.held()) if self._options.domains is None else names
-        self.key, self.default_name = self.app.place.key, self.app.fqdn
+        self.key, self.place, self.default_name = self.app.place.key, self.app.as_place, self.app.fqdn
         self._start = self._reader.observed()
         self._has_searched = False  # for the certificates that Azure's list leaves out
         self._plans: dict[str, NamePlan] = {}
@@ -79,6 +85,13 @@ class WebApp(FrontEnd):
     def certified(self) -> Collection[str]:
         return [name for name, binding in self.app.bindings.items() if binding.thumbprint]
 
+    def find_sources(
+        self, places: Sequence[Place], dns: Mapping[str, NameDns], read: Callable[[Place], Source | None]
+    ) -> Sequence[Source]:
+        sources = super().find_sources(places, dns, read)
+        self._hand_over.note(sources)
+        return sources
+
     def read_for_arrivals(self, dns: Mapping[str, NameDns]) -> Problem | None:
         self._reader.read_holders(list(dns))
         if self.goal is not Goal.ADDED:
@@ -92,7 +105,8 @@ class WebApp(FrontEnd):
         room = Room.of(observed, request.going_first)
         self._apexes = {name for name, seen in request.dns.items() if seen.apex}
         self._plans = {
-            name: NamePlan(name, seen, observed, self.goal, name in requested) for name, seen in request.dns.items()
+            name: NamePlan(name, seen, observed, self.goal, name in requested, self._hand_over.giver(name))
+            for name, seen in request.dns.items()
         }
         return {name: plan.arrival(room) for name, plan in self._plans.items()}
 
@@ -120,9 +134,9 @@ class WebApp(FrontEnd):
         if action is Action.ADD:
             return self._add(names)
         if action is Action.ISSUE:
-            return self._issuance.request(names, self._apexes)
+            return self._giving_back(self._issuance.request(names, self._apexes))
         if action is Action.BIND:
-            return self._bind(names)
+            return self._giving_back(self._bind(names))
         if action is Action.CLEAN_UP:
             return self._delete_certificates(names)
         self._note.removed.update(names)
@@ -131,10 +145,11 @@ class WebApp(FrontEnd):
 
     def undo(self, names: Sequence[str]) -> Mapping[str, Refusal]:
         stuck = self._reader.bindings.restore({name: self._note.earlier_thumbprints[name] for name in names})
+        self._hand_over.give_back(names)
         return {name: Refusal(problem) for name, problem in stuck.items()}
 
     def look_again(self, under_way: Mapping[str, Step]) -> Mapping[str, Refusal]:
-        return self._issuance.look(under_way)
+        return self._giving_back(self._issuance.look(under_way))
 
     def read_again(self) -> None:
         self._reader.bindings.read()
@@ -200,9 +215,16 @@ class WebApp(FrontEnd):
         for name in names:
             self._note.earlier_thumbprints[name] = None
             try:
-                self._reader.bindings.add(name, self._thumbprint_for(name))
+                add = partial(self._reader.bindings.add, name, self._thumbprint_for(name))
+                if refusal := self._hand_over.move(name, add):
+                    refused[name] = refusal
             except CloudError as error:
                 refused[name] = refusal_of(name, error)
+        return refused
+
+    def _giving_back(self, refused: Mapping[str, Refusal]) -> Mapping[str, Refusal]:
+        """A name that was handed over, and will get no certificate here, returns to its old app."""
+        self._hand_over.give_back([name for name, refusal in refused.items() if refusal.retry is None])
         return refused
 
     def _bind(self, names: Sequence[str]) -> Mapping[str, Refusal]:

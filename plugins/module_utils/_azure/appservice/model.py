@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
+from ..._https import places
 from ..._names import a_labels, covers, fold
 from ..._task import Json
 from ..arm import dig, same_id
@@ -90,6 +91,16 @@ class App(_Resource):
     def place(self) -> Place:
         parts = ResourceId.parse(self.id)
         return Place(parts.group, parts.name, parts.child or None)
+
+    @property
+    def as_place(self) -> places.Place:
+        """As take_from names it."""
+        parts = ResourceId.parse(self.id)
+        return places.Place(places.Platform.APP_SERVICE, parts.subscription, parts.group, parts.name, parts.child)
+
+    @property
+    def tags(self) -> dict[str, str]:
+        return dict(self.wire.get("tags") or {})
 
     @property
     def address(self) -> str:

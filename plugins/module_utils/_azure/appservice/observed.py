@@ -37,6 +37,9 @@ class Observed:
         usable = (found for found in self.managed.get(name, ()) if found.thumbprint and not found.expired(self.now))
         return next(usable, None)
 
+    def with_thumbprint(self, thumbprint: str) -> Certificate | None:
+        return self._by_thumbprint.get(thumbprint) if thumbprint else None
+
     def bound(self, name: str) -> Certificate | None:
         thumbprint = self.app.bindings[name].thumbprint if name in self.app.bindings else ""
         return self._by_thumbprint.get(thumbprint, Certificate.unlisted(thumbprint)) if thumbprint else None

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..._dns.caa import DIGICERT
 from ..._dns.records import Record
 from ..._https.address import NameDns
-from ..._https.front_end import Action, Arrival, Goal, Limit, Step
+from ..._https.front_end import Action, Arrival, Goal, Limit, OldHost, Step
 from ..._problems import Problem
 from ..domain_steps import BOUND_TO_MANAGED, UNBOUND, Steps, bound_to, indirect, ownership_proof, ownership_record
 from . import conditions
-from .model import Certificate
+from .model import App, Certificate
 from .observed import Observed, Route
 
 ISSUED = "certificate issued"
@@ -40,8 +40,16 @@ class Room:
 
 class NamePlan:
     def __init__(
-        self, name: str, seen: NameDns, observed: Observed, goal: Goal = Goal.LIVE, is_requested: bool = False
+        self,
+        name: str,
+        seen: NameDns,
+        observed: Observed,
+        goal: Goal = Goal.LIVE,
+        is_requested: bool = False,
+        giver: App | None = None,
     ) -> None:
+        """`giver` is the app of the same deployment unit that the name is taken from."""
+        self._giver = giver
         self.name, self._seen, self._observed, self._goal = name, seen, observed, goal
         self._is_requested = is_requested  # a pending certificate can't be read, so only this run knows of it
         self._app = observed.app
@@ -51,7 +59,7 @@ class NamePlan:
         self._steps = Steps(name, "appservice")
 
     def arrival(self, room: Room | None = None) -> Arrival:
-        certificate, steps = self.certificate, self._steps_left()
+        certificate, steps = self.certificate, self._with_hand_over(self._steps_left())
         is_managed = certificate is None or bool(certificate.subject)
         address, detour = self._address_and_detour(is_managed)
         is_renewal_at_stake = is_managed and self._goal is Goal.LIVE
@@ -71,6 +79,7 @@ class NamePlan:
             served=self._served_by is not None and not self._served_by.expired(self._observed.now),
             # Azure's list may leave a certificate out, and then nothing but a visit shows that it has expired.
             unconfirmed=self._goal is Goal.LIVE and certificate is not None and not certificate.id,
+            old_host=self._old_host(),
             extra={"certificate": (certificate and certificate.name) or None},
         )
 
@@ -81,6 +90,8 @@ class NamePlan:
         issued, current = observed.issued(self.name), observed.bound(self.name)
         if observed.chosen or self._goal is Goal.ISSUED:
             return observed.chosen or issued
+        if self._giver and (same := observed.with_thumbprint(self._giver.bindings[self.name].thumbprint)):
+            return same
         if current is None:
             # A name that the app's wildcard serves would lose its certificate by being added without one.
             return self._served_by if self._goal is Goal.ADDED else issued or self._served_by
@@ -123,6 +134,17 @@ class NamePlan:
         is_usable = conditions.to_binding(self.name, certificate, self._observed.now) is None
         return () if is_bound and is_usable else (self._steps.bind(describe_binding(certificate)),)
 
+    def _with_hand_over(self, steps: tuple[Step, ...]) -> tuple[Step, ...]:
+        """The record moves first. The unit routes by name, so the old app serves until it gives the name up."""
+        return (replace(steps[0], needs_address=True, interrupts=True), *steps[1:]) if self._giver else steps
+
+    def _old_host(self) -> OldHost | None:
+        if not self._giver:
+            return None
+        leads_there = Route(self._giver, self.name, self._seen).reaches
+        is_bound = bool(self._giver.bindings[self.name].thumbprint)
+        return OldHost(self._giver.as_place, leads_there, serves=is_bound and (leads_there or self._route.reaches))
+
     def _issue(self) -> Step:
         if self._is_requested:
             return self._steps.issuing(needs_address=True)
@@ -137,7 +159,8 @@ class NamePlan:
 
     def _blocker(self) -> Problem | None:
         if not self._is_on_app:
-            problem = conditions.to_adding(self._app, self.name, self._observed.holders.get(self.name, ""))
+            holder = "" if self._giver else self._observed.holders.get(self.name, "")
+            problem = conditions.to_adding(self._app, self.name, holder)
             if problem or self._goal is Goal.ADDED:
                 return problem
         return conditions.to_certificates(self._app) or self._to_certifying() or self._to_apex()

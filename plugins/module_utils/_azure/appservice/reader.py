@@ -73,6 +73,13 @@ class Reader:
         new = [name for name in names if name not in self.app.bindings and name not in self._holders]
         self._holders.update(zip(new, in_parallel(holder, new), strict=True))
 
+    def holder(self, name: str) -> str:
+        return self._holders.get(name, "")
+
+    def note_holder(self, name: str, app_id: str) -> None:
+        """This run has given the name to that app, or with no id has taken it off."""
+        self._holders[name] = app_id
+
     @cached_property
     def neighbours(self) -> list[App] | None:
         """The subscription's other apps, and this one's slots. None if we may not know."""

@@ -15,9 +15,10 @@ from ..._patience import when_idle
 from ..._problems import Problem
 from ..._task import Json, Task
 from ..._wait import converge, in_parallel, wait_for
+from .. import release_marks
 from ..arm import SEND_ONCE, Arm, error_text
 from ..ids import ResourceId
-from . import conditions, release_marks
+from . import conditions
 from .model import Analysis, App, Certificate, Environment, Route, bindings
 
 if TYPE_CHECKING:
@@ -156,7 +157,7 @@ class AppApi(ContainerApps):
         def plan(app: App) -> _Update | None:
             entries = {name: entry for name, entry in (app.domains | dict(wanted)).items() if entry}
             has_entries = bindings(entries) == bindings(app.domains)
-            tags = release_marks.tags_after(app, marks) if marks else None
+            tags = _tag_patch(app, marks) if marks else None
             return None if has_entries and tags is None else _Update(None if has_entries else entries, tags)
 
         return converge(self._task, self.label, self.read, plan, lambda _app, update: self._send(update)).after
@@ -242,6 +243,12 @@ class _Update:
     def shows_in(self, app: App) -> bool:
         has_entries = self.entries is None or bindings(app.domains) == bindings(self.entries)
         return has_entries and all(app.tags.get(name) == value for name, value in (self.tags or {}).items())
+
+
+def _tag_patch(app: App, marks: Mapping[str, float | None]) -> dict[str, str | None] | None:
+    """None if the app has these marks already. In a merge patch, null removes a tag."""
+    tags = release_marks.tags_after(app.tags, app.domains, marks)
+    return None if tags == app.tags else {**dict.fromkeys(app.tags), **tags}
 
 
 def _if_allowed(read: Callable[[], list[T]]) -> list[T]:

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from ..._dns.records import Record
-from ..._errors import CloudError
 from ..._https.address import NameDns
 from ..._https.front_end import Action, Arrival, Departure, FrontEnd, Goal, Refusal, Request, Shown, Step, Work
 from ..._https.memory import Memory
+from ..._https.places import Place
+from ..._https.source import Source
 from ..._https.visit import Visit
-from ..._names import host_names, split_list
+from ..._names import host_names
 from ..._problems import Problem
 from ..._task import Json, Task
 from ..._wait import in_parallel
@@ -34,6 +35,7 @@ from .observed import Observed
 from .options import AppOptions
 from .plan import NamePlan, Wanted
 from .reader import Reader
+from .source import OldContainerApp
 
 SETTLING = 60  # seconds for the front ends to follow an update that has finished
 
@@ -50,8 +52,6 @@ _WORK = {
         waiting_expected="about 2 min, and up to 20",
         timeout=CERTIFICATE_TIMEOUT,
     ),
-    Action.MARK: Work("Noting on the old app when it may let go", "about 15 s"),
-    Action.RELEASE: Work("Taking off the old app", "about 15 s"),
 }
 
 
@@ -74,7 +74,7 @@ class ContainerApp(FrontEnd):
         self._api = AppApi(task)
         self._reader = Reader(self._api)
         self.listed = list(self.held()) if self._options.domains is None else names
-        self.key, self.default_name = self._api.key, self.observed.app.fqdn
+        self.key, self.place, self.default_name = self._api.key, self.observed.app.place, self.observed.app.fqdn
         self._start = self.observed
         self._request = Request({})
         self._plans: dict[str, NamePlan] = {}
@@ -92,12 +92,21 @@ class ContainerApp(FrontEnd):
     def is_public(self, name: str) -> bool:
         return self.observed.environment.checks_dns
 
-    def read_for_arrivals(self, dns: Mapping[str, NameDns]) -> Problem | None:
-        take_from = split_list(self._options.take_from)
-        if take_from or any(name not in self.held() for name in dns):
+    def find_sources(
+        self, places: Sequence[Place], dns: Mapping[str, NameDns], read: Callable[[Place], Source | None]
+    ) -> Sequence[Source]:
+        """An app of the same environment is left out: this one takes the name from it as it adds it."""
+        listed = [place for place in places if moves.is_in_subscription(place, self._api)]
+        if listed:
             self._reader.read_neighbours()
-        if take_from:
-            self._reader.note_sources(moves.find_sources(self._task, self._api, self.observed, take_from, dns))
+            self._reader.note_sources(moves.find_sources(self._task, self._api, self.observed, listed, dns))
+        far = [source for source in self.observed.sources if not self.observed.is_local(source)]
+        apps = [OldContainerApp(self._task, self._api.at(each.app.id), each.app, each.environment) for each in far]
+        return [*apps, *super().find_sources([place for place in places if place not in listed], dns, read)]
+
+    def read_for_arrivals(self, dns: Mapping[str, NameDns]) -> Problem | None:
+        if any(name not in self.held() for name in dns):
+            self._reader.read_neighbours()
         return self._reader.read_own_certificates(dns, self._options.certificate)
 
     def arrivals(self, request: Request) -> Mapping[str, Arrival]:
@@ -131,11 +140,9 @@ class ContainerApp(FrontEnd):
             return self._request_certificates(names)
         if action is Action.CLEAN_UP:
             return self._delete_certificates(names)
-        if action is Action.REMOVE:
-            self._reader.note_app(self._api.set_entries(dict.fromkeys(names)))
-            self._note.removed.update(names)
-            return {}
-        return self._tell_old_apps(steps, action)
+        self._reader.note_app(self._api.set_entries(dict.fromkeys(names)))
+        self._note.removed.update(names)
+        return {}
 
     def undo(self, names: Sequence[str]) -> Mapping[str, Refusal]:
         """A name that was taken from another app of the environment goes back there."""
@@ -176,7 +183,7 @@ class ContainerApp(FrontEnd):
         return conditions.cautions(self.observed.app) if is_for_managed and self.goal is not Goal.ADDED else ()
 
     def _plan(self, name: str) -> NamePlan:
-        wanted = Wanted(self._options, self.goal, self._request.certificate_first, self._note.requested)
+        wanted = Wanted(self._options, self.goal, self._request.wants_certificate_first(name), self._note.requested)
         return NamePlan(name, self._request.dns[name], wanted, self.observed)
 
     def _update(self, steps: Mapping[str, Step]) -> Mapping[str, Refusal]:
@@ -237,17 +244,6 @@ class ContainerApp(FrontEnd):
         kept |= self._api.delete_certificates(self.observed.environment, unused)
         self._reader.forget_certificates([certificate for certificate in spare if certificate.subject not in kept])
         return {name: Refusal(problem) for name, problem in kept.items()}
-
-    def _tell_old_apps(self, steps: Mapping[str, Step], action: Action) -> Mapping[str, Refusal]:
-        sources = {name: source for name in steps if (source := self._plans[name].source)}
-        if action is Action.RELEASE:
-            moves.release(self._task, self._api, self._reader, sources)
-            return {}
-        try:
-            moves.mark_release(self._api, self._reader, sources, {name: step.until for name, step in steps.items()})
-        except CloudError as error:  # a policy may forbid tags. The names are live, and the old app only keeps them
-            self._task.warn(f"{error} So no later run will take the names off it. Remove them there in an hour.")
-        return {}
 
 
 def _describe_certificates(observed: Observed) -> dict[str, str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..._https.front_end import Goal
 from ..._https.jobs import describe, role_pass, run_module
-from ..._https.options import HTTPS_SPEC
+from ..._https.options import HTTPS_SPEC, MOVE_SPEC
 from ..._names import PURGE_SPEC, PURGE_WAIT_SPEC
 from ..._task import Json, Task
 from ..._trust import UNTRUSTED_SPEC
@@ -15,7 +15,7 @@ from .options import VALIDATION_SPEC
 
 ROLE_SPEC: Json = {
     "certificate": {"type": "str"},
-    "take_from": {"type": "list", "elements": "str"},
+    **MOVE_SPEC,
     **VALIDATION_SPEC,
     **APP_SPEC,
     **DOMAINS_SPEC,

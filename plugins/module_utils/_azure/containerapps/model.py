@@ -10,6 +10,7 @@ from datetime import datetime, timezone
 from functools import cached_property
 from itertools import count
 
+from ..._https.places import Place, Platform
 from ..._names import covers, fold
 from ..._task import Json
 from ..arm import dig
@@ -73,6 +74,11 @@ class App(Holder):
     @property
     def group(self) -> str:
         return ResourceId.parse(self.id).group
+
+    @property
+    def place(self) -> Place:
+        parts = ResourceId.parse(self.id)
+        return Place(Platform.CONTAINER_APPS, parts.subscription, parts.group, parts.name)
 
     @property
     def tags(self) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""take_from: finds the apps that may hold the names now, and takes names off them."""
+"""take_from: finds the apps of the subscription that may hold the names, and takes them within an environment."""
 
 from __future__ import annotations
 
@@ -8,32 +8,32 @@ from contextlib import contextmanager
 from ..._errors import BadInput, CloudError
 from ..._https.address import NameDns
 from ..._https.front_end import Refusal
-from ..._names import split_list
+from ..._https.places import Place, Platform
 from ..._patience import patience_for_undo
 from ..._problems import name_list
 from ..._task import Json, Task
 from ..._wait import in_parallel
 from ..arm import same_id
-from ..ids import ResourceId
 from .api import AppApi
 from .entries import unproved
-from .model import App, Source, by_subject
+from .model import App, Source
 from .observed import Observed
 from .reader import Reader
-
-MOST_SOURCES = 1000
 
 Sources = Mapping[str, Source]  # by name, the app that holds it
 
 
+def is_in_subscription(place: Place, api: AppApi) -> bool:
+    """Whether it is one of the apps that a single list shows."""
+    is_local = not place.scope or same_id(place.scope, api.arm.subscription)
+    return place.platform is Platform.CONTAINER_APPS and is_local
+
+
 def find_sources(
-    task: Task, api: AppApi, observed: Observed, take_from: Sequence[str], dns: Mapping[str, NameDns]
+    task: Task, api: AppApi, observed: Observed, places: Sequence[Place], dns: Mapping[str, NameDns]
 ) -> list[Source]:
     """The apps that hold one of these names, or that its CNAME still leads to after a run was cut short."""
-    given = split_list(take_from)
-    if len(given) > MOST_SOURCES:
-        raise BadInput(f"take_from has {len(given)} apps; the limit is {MOST_SOURCES}.")
-    apps = {app.id.lower(): app for text in given if (app := _find(task, api, observed, text))}
+    apps = {app.id.lower(): app for place in places if (app := _find(task, api, observed, place))}
     apps.pop(observed.app.id.lower(), None)
     targets = {target for seen in dns.values() for target in seen.chain[:1]}
     involved = [app for app in apps.values() if app.fqdn in targets or not app.domains.keys().isdisjoint(dns)]
@@ -44,37 +44,25 @@ def find_sources(
     return [Source(app, environments[app.environment_id.lower()]) for app in involved]
 
 
-def _find(task: Task, api: AppApi, observed: Observed, text: str) -> App | None:
+def _find(task: Task, api: AppApi, observed: Observed, place: Place) -> App | None:
     """A bare name is looked for in the app's own resource group first."""
-    group, name = _group_and_name(text, api.arm.subscription)
-    named = [app for app in (observed.app, *observed.neighbours) if same_id(app.name, name)]
-    found = [app for app in named if same_id(app.group, group or observed.app.group)]
-    if not found and not group:
+    group = place.group or observed.app.group
+    named = [app for app in (observed.app, *observed.neighbours) if same_id(app.name, place.name)]
+    found = [app for app in named if same_id(app.group, group)]
+    if not found and not place.group:
         found = named
     if len(found) > 1:
         groups = name_list(app.group for app in found)
         raise BadInput(
-            f"take_from has {name}, and the resource groups {groups} each have such an app. Give group/name."
+            f"take_from has {place.name}, and the resource groups {groups} each have such an app. Give group/name."
         )
     try:
-        return found[0] if found else api.other(group or observed.app.group, name).read_now()
+        return found[0] if found else api.other(group, place.name).read_now()
     except CloudError as error:
         if error.status != 404:
             raise
-        task.warn(f"take_from has {text}, but there is no such app.")
+        task.warn(f"take_from has the {place}, which does not exist.")
         return None
-
-
-def _group_and_name(text: str, subscription: str) -> tuple[str, str]:
-    """The group is empty for a bare name."""
-    resource = ResourceId.parse("/" + text.lower().strip("/"))
-    is_an_app = same_id(resource.type, "Microsoft.App/containerApps") and not resource.child
-    if is_an_app and same_id(resource.subscription, subscription):
-        return resource.group, resource.name
-    parts = text.lower().strip("/").split("/")
-    if len(parts) > 2 or not all(part.strip(".") for part in parts):
-        raise BadInput(f"take_from has {text[:200]!r}; give a name, group/name or id of an app of this subscription.")
-    return (parts[0], parts[1]) if len(parts) == 2 else ("", parts[0])
 
 
 def not_yet_accepted(api: AppApi, app: App, names: Sequence[str]) -> dict[str, Refusal]:
@@ -112,24 +100,6 @@ def _give_back(api: AppApi, reader: Reader, taken: Sequence[tuple[AppApi, dict[s
     for old_app, entries in taken:
         if stranded := {name: entry for name, entry in entries.items() if name not in app.domains}:
             old_app.set_entries(stranded)
-
-
-def mark_release(api: AppApi, reader: Reader, sources: Sources, times: Mapping[str, float]) -> None:
-    """Note on each old app when it may let its names go."""
-    for source, names in _by_app(sources):
-        old_app = api.other(source.app.group, source.app.name)
-        reader.note_app(old_app.set_entries({}, {name: times[name] for name in names}))
-
-
-def release(task: Task, api: AppApi, reader: Reader, sources: Sources) -> None:
-    """Take names off apps of other environments, with their marks and their managed certificates."""
-    for source, names in _by_app(sources):
-        old_app = api.other(source.app.group, source.app.name)
-        reader.note_app(old_app.set_entries(dict.fromkeys(names), dict.fromkeys(names)))
-        managed = by_subject(api.managed_certificates(source.environment))
-        spare = [certificate for name in names for certificate in managed.get(name, ())]
-        for problem in api.delete_certificates(source.environment, spare).values():
-            task.warn(problem.message)
 
 
 def _by_app(sources: Sources) -> list[tuple[Source, list[str]]]:

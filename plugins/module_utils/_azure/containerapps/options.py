@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum
 
 from ..._names import record_name
@@ -26,7 +26,6 @@ class Validation(Enum):
 
 @dataclass(frozen=True)
 class AppOptions(DomainOptions):
-    take_from: list[str] = field(default_factory=list)
     validation: Validation = Validation.AUTO
     token_prefix: str = "_dnsauth"
 

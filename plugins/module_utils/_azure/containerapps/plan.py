@@ -14,7 +14,7 @@ from ..._https.target import Status
 from ..._problems import Problem
 from ..._task import Json
 from ..domain_steps import BOUND_TO_MANAGED, Steps, bound_to, indirect, ownership_proof, ownership_record
-from . import conditions, release_marks
+from . import conditions
 from .model import Certificate, Source, binding_of, certificate_key
 from .observed import Observed, token_record
 from .options import AppOptions, Validation
@@ -56,6 +56,7 @@ class NamePlan:
             issuers=() if own or is_only_added else DIGICERT,
             served=self._is_served(),
             old_host=self._old_host(),
+            caveat=self._caveat(),
             extra={"certificate": self.certificate.name if self.certificate else None},
         )
 
@@ -305,15 +306,25 @@ class NamePlan:
         return self.source.app.fqdn in self._seen.chain or self._seen.leads_to([self.source.environment.static_ip])
 
     def _old_host(self) -> OldHost | None:
-        if not self.source:
+        """Only an app of this environment."""
+        source = self.source
+        if not (source and self._observed.is_local(source)):
             return None
-        entry = self.source.app.domains.get(self.name)
-        gets_visitors = self._leads_to_source or bool(self.taken_from and (self._reaches or not self._seen.checked))
-        return OldHost(
-            leads_there=self._leads_to_source,
-            serves=gets_visitors and binding_of(entry) in ("SniEnabled", "Auto"),
-            must_release=entry is not None and not self._observed.is_local(self.source),
-            marked=release_marks.release_time(self.source.app, self.name),
+        is_held = self.name in source.app.domains
+        leads_there = self._leads_to_source and (is_held or source.app.fqdn in self._seen.chain)
+        if not (leads_there or self.taken_from):
+            return None
+        gets_visitors = leads_there or self._reaches or not self._seen.checked
+        is_bound = binding_of(source.app.domains.get(self.name)) in ("SniEnabled", "Auto")
+        return OldHost(source.app.place, leads_there=leads_there, serves=gets_visitors and is_bound)
+
+    def _caveat(self) -> str:
+        is_by_token = not (self.own_certificate or self._is_issued) and self.validation == Validation.TXT.name
+        if not (is_by_token and self._seen.points_somewhere and not self._reaches):
+            return ""
+        return (
+            f"A move with no gap rests on a {self._wanted.options.token_prefix} record, which Azure does not document. "
+            "If Azure ignores it, the name stays on its old host: then set acme, or use a certificate of your own."
         )
 
 
