@@ -1,5 +1,7 @@
 """A function app with its storage keys in plain text, for the tests of Function App secrets."""
 
+from ansible_collections.lastmile.cloud.sandbox.services.azure.arm import Group
+from ansible_collections.lastmile.cloud.sandbox.services.azure.entra import SUBSCRIPTION
 from ansible_collections.lastmile.cloud.sandbox.services.azure.function_apps import FunctionApps
 
 MODULE = "functionapp_kv_settings"
@@ -40,7 +42,7 @@ def site(cloud, key="prod/orders"):
 
 def live_site(cloud):
     """The sandbox's own object, for a test that plays a rival writer."""
-    return cloud.world.service(FunctionApps)._find("prod", "orders")
+    return cloud.world.service(FunctionApps)._find(Group(SUBSCRIPTION, "prod"), "orders")
 
 
 def settings_writes(cloud):

@@ -1,6 +1,8 @@
 import pytest
 
+from ansible_collections.lastmile.cloud.sandbox.services.azure.arm import Group
 from ansible_collections.lastmile.cloud.sandbox.services.azure.dns_zones import AzureDns
+from ansible_collections.lastmile.cloud.sandbox.services.azure.entra import SUBSCRIPTION
 
 SCENARIO = """
 azure_dns:
@@ -178,7 +180,7 @@ def test_a_role_on_the_zone_alone_is_enough(cloud, refused):
 def test_an_alias_set_is_copied_whole_and_never_replaced(cloud):
     alias = {"targetResource": {"id": "/subscriptions/0/resourceGroups/edge/providers/Microsoft.Cdn/profiles/cdn"}}
     service = cloud.world.service(AzureDns)
-    service._store(service._zone("dns", "example.com"), "A", "*", {"TTL": 60, **alias})
+    service._store(service._zone(Group(SUBSCRIPTION, "dns"), "example.com"), "A", "*", {"TTL": 60, **alias})
     cloud.ok("azure_dns_records", records=records("_acme-challenge.shop.example.com TXT id"))
     assert sets(cloud)["shop A"]["targetResource"] == alias["targetResource"]
     cloud.fails("azure_dns_records", "record_conflict", records=records("*.example.com A 192.0.2.9"), overwrite=True)

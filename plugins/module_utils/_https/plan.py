@@ -107,7 +107,8 @@ class Planner:
         answers = self._reader.answers(self._names)
         certificate_first = options.dns_takeover is Takeover.AFTER_CERTIFICATE
         unproved = {name for name, progress in self._memory.progress.items() if progress.is_unproved}
-        request = Request(answers, certificate_first, self._memory.leaving or (), unproved, self.sources.moving(answers))
+        moving = self.sources.moving(answers)
+        request = Request(answers, certificate_first, self._memory.leaving or (), unproved, moving)
         arrivals = self.sources.with_old_hosts(front.arrivals(request), answers)
         evidence = self._reader.evidence(arrivals)
         now, nothing_yet = time.time(), Progress()

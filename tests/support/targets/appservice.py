@@ -3,6 +3,8 @@ import contextlib
 import yaml
 
 from ansible_collections.lastmile.cloud.sandbox.services.azure.app_service import AppService
+from ansible_collections.lastmile.cloud.sandbox.services.azure.arm import Group
+from ansible_collections.lastmile.cloud.sandbox.services.azure.entra import SUBSCRIPTION
 from ansible_collections.lastmile.cloud.sandbox.web import Refusal
 from tests.support.targets import Adapter
 
@@ -26,7 +28,7 @@ class WebApp(Adapter):
     def rival(self, cloud):
         service = cloud.world.service(AppService)
         with contextlib.suppress(Refusal):  # the app is busy already
-            service.patch(service.find("web", "portal").site, {"hostNameSslStates": []})
+            service.patch(service.find(Group(SUBSCRIPTION, "web"), "portal").site, {"hostNameSslStates": []})
 
 
 TARGET = WebApp()

@@ -134,9 +134,9 @@ class WebApp(FrontEnd):
         if action is Action.ADD:
             return self._add(names)
         if action is Action.ISSUE:
-            return self._giving_back(self._issuance.request(names, self._apexes))
+            return self._hand_over.guard(names, lambda: self._issuance.request(names, self._apexes))
         if action is Action.BIND:
-            return self._giving_back(self._bind(names))
+            return self._hand_over.guard(names, lambda: self._bind(names))
         if action is Action.CLEAN_UP:
             return self._delete_certificates(names)
         self._note.removed.update(names)
@@ -149,7 +149,7 @@ class WebApp(FrontEnd):
         return {name: Refusal(problem) for name, problem in stuck.items()}
 
     def look_again(self, under_way: Mapping[str, Step]) -> Mapping[str, Refusal]:
-        return self._giving_back(self._issuance.look(under_way))
+        return self._hand_over.guard(under_way, lambda: self._issuance.look(under_way))
 
     def read_again(self) -> None:
         self._reader.bindings.read()
@@ -220,11 +220,6 @@ class WebApp(FrontEnd):
                     refused[name] = refusal
             except CloudError as error:
                 refused[name] = refusal_of(name, error)
-        return refused
-
-    def _giving_back(self, refused: Mapping[str, Refusal]) -> Mapping[str, Refusal]:
-        """A name that was handed over, and will get no certificate here, returns to its old app."""
-        self._hand_over.give_back([name for name, refusal in refused.items() if refusal.retry is None])
         return refused
 
     def _bind(self, names: Sequence[str]) -> Mapping[str, Refusal]:

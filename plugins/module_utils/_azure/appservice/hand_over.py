@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 
-from ..._errors import Failure
+from ..._errors import CloudError, Failure
 from ..._https.front_end import Refusal
 from ..._https.source import Source
 from ..._patience import patience_for_undo
@@ -49,6 +49,16 @@ class HandOver:
                     self.give_back([name])
                 raise
         return None
+
+    def guard(self, names: Collection[str], step: Callable[[], Mapping[str, Refusal]]) -> Mapping[str, Refusal]:
+        """Take a later step. A name that was handed over, and will get no certificate here, returns to its old app."""
+        try:
+            refused = step()
+        except CloudError:
+            self.give_back(names)
+            raise
+        self.give_back([name for name, refusal in refused.items() if refusal.retry is None])
+        return refused
 
     def give_back(self, names: Collection[str]) -> None:
         """Return those that this run took to the apps that had them."""

@@ -1,0 +1,158 @@
+"""take_from between any two front ends. Moves within Container Apps are in test_containerapp_moves.py."""
+
+import itertools
+import json
+
+import pytest
+
+from ansible_collections.lastmile.cloud.plugins.module_utils._errors import BadInput
+from ansible_collections.lastmile.cloud.plugins.module_utils._https.places import Place, Platform, parse_places
+from tests.support.moves import APEX, HOMES, SCENARIO, WWW, never_refused
+
+PAIRS = [("shop", "blog"), ("shop", "desk"), ("portal", "blog"), ("slot", "shop"), ("portal", "desk")]
+
+
+def live_on(make_cloud, home, names=(WWW,), ttl=None):
+    cloud = make_cloud(SCENARIO)
+    result = HOMES[home].run(cloud, names)
+    assert result["ready"] == list(names), result.get("msg")
+    if ttl:
+        record = next(filter(lambda each: each["name"] == WWW, result["domains"][0]["records"]))
+        record = f"www {ttl} {record['type']} {record['value']}"
+        cloud.load({"azure_dns": [{"name": APEX, "resource_group": "dns", "records": [record]}]})
+    cloud.clock.sleep(60)
+    return cloud
+
+
+def move(cloud, old, new, names=(WWW,), **options):
+    return HOMES[new].run(cloud, names, take_from=[HOMES[old].id], **options)
+
+
+@pytest.mark.parametrize(("old", "new"), PAIRS)
+def test_no_visitor_is_refused_and_the_old_host_is_cleaned_up(make_cloud, old, new):
+    names = [APEX, WWW]
+    cloud = live_on(make_cloud, old, names)
+    planned = move(cloud, old, new, names, check=True)
+    assert (planned["added"], cloud.writes) == (names, [])
+    assert {each["moving_from"] for each in planned["domains"]} == {HOMES[old].id}
+    with never_refused(cloud, *names):
+        result = move(cloud, old, new, names)
+    assert (result["failed"], result["added"]) == (False, names), result.get("msg")
+    assert [(HOMES[old].serves(cloud, name), HOMES[new].serves(cloud, name)) for name in names] == [(False, True)] * 2
+    assert (move(cloud, old, new, names)["changed"], cloud.writes) == (False, [])
+    assert HOMES[old].run(cloud, names, state="absent", dns="external")["changed"] is False
+
+
+@pytest.mark.parametrize(("old", "new"), [("shop", "desk"), ("portal", "blog")])
+def test_a_long_ttl_is_noted_in_the_cloud_and_a_later_run_cleans_up(make_cloud, old, new):
+    cloud = live_on(make_cloud, old, ttl=7200)
+    with never_refused(cloud, WWW):
+        (entry,) = move(cloud, old, new)["domains"]
+        assert (entry["status"], entry["moving_from"]) == ("live", HOMES[old].id)
+        assert 7100 < entry["kept_until"] - cloud.clock.now <= 7201
+        cloud.clock.sleep(5000)
+        assert (move(cloud, old, new)["changed"], HOMES[old].serves(cloud)) == (False, True)
+        cloud.clock.sleep(2300)
+        assert (move(cloud, old, new, check=True)["changed"], cloud.writes) == (True, [])
+        assert "moving_from" not in move(cloud, old, new)["domains"][0]
+    assert not HOMES[old].serves(cloud)
+    assert "lm1-release" not in json.dumps(cloud.state())
+
+
+@pytest.mark.parametrize(("old", "new"), [("portal", "blog")])
+def test_a_move_that_is_killed_at_any_write_refuses_nobody_and_is_finished(make_cloud, old, new):
+    for writes in itertools.count(1):
+        cloud = live_on(make_cloud, old)
+        with never_refused(cloud, WWW):
+            with cloud.killed_after(writes) as killed:
+                move(cloud, old, new)
+            if not killed:
+                break
+            assert move(cloud, old, new)["ready"] == [WWW]
+            cloud.clock.sleep(3700)
+            assert move(cloud, old, new)["ready"] == [WWW]
+        assert (HOMES[old].serves(cloud), HOMES[new].serves(cloud)) == (False, True)
+    assert writes > 4
+
+
+def test_a_name_that_moved_back_gets_its_whole_ttl_again(make_cloud):
+    cloud = live_on(make_cloud, "shop", ttl=7200)
+    move(cloud, "shop", "desk")
+    move(cloud, "desk", "shop", wait=False)
+    cloud.clock.sleep(8000)
+    move(cloud, "shop", "desk", dns="external", wait=False)
+    assert "lm1-release" not in json.dumps(cloud.state()["container_apps"])
+
+
+def test_a_move_that_rests_on_an_undocumented_record_says_so(make_cloud):
+    cloud = live_on(make_cloud, "portal")
+    assert "_dnsauth" in move(cloud, "portal", "shop", check=True)["domains"][0]["caveat"]
+    assert "caveat" not in move(cloud, "portal", "desk", check=True)["domains"][0]
+
+
+@pytest.mark.parametrize(("old", "new"), [("shop", "portal"), ("portal", "slot"), ("portal", "neighbour")])
+def test_a_move_that_must_have_a_gap_needs_consent_to_that(make_cloud, old, new):
+    names = [APEX, WWW]
+    cloud = live_on(make_cloud, old, names)
+    refused = move(cloud, old, new, names)
+    assert (refused["reason"], refused["serving"], cloud.writes) == ("validation_unsupported", names, [])
+    assert "dns_takeover: now" in refused["msg"]
+    result = move(cloud, old, new, names, dns_takeover="now")
+    assert (result["failed"], result["added"]) == (False, names), result.get("msg")
+    title = {"slot": "portal(next)"}.get(new, new)
+    assert {cloud.visit(name).body.decode() for name in names} == {f"web app {title}\n"}
+    assert (move(cloud, old, new, names)["changed"], cloud.writes) == (False, [])
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"method": "PUT", "path": "neighbour/hostNameBindings", "status": 403},
+        {"method": "PUT", "path": "Microsoft.Web/certificates", "status": 400},
+        {"method": "PUT", "path": "Microsoft.Web/certificates", "status": 403},
+    ],
+)
+def test_a_name_that_an_app_of_the_same_unit_cannot_serve_goes_back(make_cloud, fault):
+    cloud = live_on(make_cloud, "portal")
+    cloud.fault(**fault, times=-1)
+    assert move(cloud, "portal", "neighbour", dns_takeover="now")["failed"]
+    assert cloud.visit(WWW).body == b"web app portal\n"
+
+
+def test_a_record_that_leads_to_a_third_host_is_not_moved(make_cloud):
+    cloud = live_on(make_cloud, "shop")
+    assert (move(cloud, "portal", "blog")["reason"], cloud.writes) == ("points_elsewhere", [])
+
+
+def test_an_old_host_that_cannot_let_go_fails_that_name_which_stays_served(make_cloud):
+    cloud = live_on(make_cloud, "portal")
+    cloud.load({"arm": {"locks": [{"path": "sites/portal"}]}})
+    result = move(cloud, "portal", "desk")
+    assert (result["failed"], result["serving"]) == (True, [WWW])
+    assert "web/portal keeps it" in result["msg"]
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        (" Portal ", Place(Platform.APP_SERVICE, "", "", "portal")),
+        ("web/portal/production", Place(Platform.APP_SERVICE, "", "web", "portal")),
+        ("WEB/portal/next/", Place(Platform.APP_SERVICE, "", "web", "portal", "next")),
+        ("container_apps:prod/shop", Place(Platform.CONTAINER_APPS, "", "prod", "shop")),
+        ("certificate_manager:a.com:b/sites", Place(Platform.CERTIFICATE_MANAGER, "a.com:b", "", "sites")),
+    ],
+)
+def test_the_short_forms_of_take_from(text, place):
+    assert parse_places([text], Platform.APP_SERVICE) == [place]
+
+
+@pytest.mark.parametrize("home", HOMES.values(), ids=HOMES)
+def test_an_id_is_read_back(home):
+    (place,) = parse_places([home.id.upper()], Platform.CONTAINER_APPS)
+    assert place.id == home.id
+
+
+@pytest.mark.parametrize("text", ["a/b/c/d", "../x", "shopify:a", "a?b", HOMES["shop"].id + "/revisions/one"])
+def test_what_names_no_front_end_is_refused(text):
+    with pytest.raises(BadInput):
+        parse_places([text], Platform.APP_SERVICE)
