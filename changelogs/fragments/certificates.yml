@@ -19,4 +19,5 @@ bugfixes:
   - App Service - a Flex Consumption app that can't keep certificates is refused one with ``plan_unsupported``, before any write.
   - appservice_https - a ``CNAME`` to ``sni.`` and the default name counts as the app's own.
   - appservice_https - ``dns_takeover=now`` moves nothing without the right to write the plan.
+  - appservice_cors, containerapp_cors - a listed origin that is stored with a slash or capitals is respelt, where it was only a warning.
   - All modules that take credentials - a value under a mistyped key is masked in the output and the log.

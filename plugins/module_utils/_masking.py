@@ -16,6 +16,9 @@ _PRIVATE_KEY = "PRIVATE KEY-----"
 class MaskingModule(AnsibleModule):
     """Masks whatever will be refused, before Ansible's own check of the options can fail and echo it."""
 
+    def __init__(self, argument_spec: Json, **options: Any) -> None:
+        super().__init__(argument_spec, **options)  # type: ignore[no-untyped-call, unused-ignore]
+
     def suspects(self) -> Iterator[str]:
         """The texts among the raw options that may be secrets."""
         yield from _under_unknown_keys(self.params, self.argument_spec)

@@ -88,3 +88,12 @@ def test_an_expired_certificate_that_the_list_leaves_out_is_found(make_cloud):
     with up(cloud):
         assert cloud.ok("appservice_domain_info", **APP, domains=[WWW])["domains"][0]["reason"] == "certificate_expired"
         assert role(cloud, WWW)["reason"] == "certificate_expired"
+
+
+def test_a_listed_origin_that_is_stored_as_no_browser_sends_it_is_respelt(make_cloud):
+    cloud = make_cloud(scenario(cors={"allowedOrigins": ["https://A.example/", "https://b.example/"]}))
+    task = {**APP, "allowed_origins": ["https://a.example"], "purge_origins": False}
+    first = cloud.ok("appservice_cors", **task)
+    assert first["cors"]["allowed_origins"] == ["https://a.example", "https://b.example/"]
+    assert first["diff"]["before"] != first["diff"]["after"]
+    assert not cloud.ok("appservice_cors", **task)["changed"]

@@ -120,6 +120,12 @@ def _origins_after(wanted: Set, held: list[str]) -> list[str]:
     return origins
 
 
+def is_stored(policy: Json | None, stored: Json | None, keys: Keys) -> bool:
+    """Whether there is nothing to write. An origin that is stored as no browser sends it does not count."""
+    has_origins = set((policy or {}).get(ORIGINS) or ()) <= set((stored or {}).get(ORIGINS) or ())
+    return has_origins and meaning(policy, keys) == meaning(stored, keys)
+
+
 def refuse_unsafe(wanted: Set | Remove, stored: Json | None, policy: Json | None, keys: Keys) -> None:
     """Fail if writing `policy` over `stored` would let every site in, or looks like a list that was cut off."""
     if isinstance(wanted, Remove):
@@ -167,7 +173,7 @@ def meaning(policy: Json | None, keys: Keys) -> Json:
 def report(task: Task, before: Json | None, after: Json | None, keys: Keys) -> None:
     """The result, the diff, and the warnings that hold on every service."""
     task.result["cors"] = as_options(after, keys) if after else None
-    task.show_diff(meaning(before, keys), meaning(after, keys))
+    task.show_diff(_shown(before, keys), _shown(after, keys))
     if danger := _open_with_credentials(after, keys):
         task.warn(danger)
     for stored in (after or {}).get(ORIGINS) or ():
@@ -176,8 +182,13 @@ def report(task: Task, before: Json | None, after: Json | None, keys: Keys) -> N
         elif stored != origin_key(stored):
             task.warn(
                 f"The app holds the origin {stored}, but browsers send {origin_key(stored)}, so it may never match. "
-                "Remove it with state: absent and add it again."
+                "List it in allowed_origins to have it respelt."
             )
+
+
+def _shown(policy: Json | None, keys: Keys) -> Json:
+    """For a diff, which shows origins as they are spelt."""
+    return meaning(policy, keys) | {"allowed_origins": sorted(policy.get(ORIGINS) or ())} if policy else {}
 
 
 def _blank(value: object) -> bool:

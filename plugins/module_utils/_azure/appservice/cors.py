@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from ..._task import Json, Task
 from ..._wait import converge
 from ..arm import Arm
-from ..cors_plan import ORIGINS, Set, meaning, refuse_unsafe, report, target, wanted_by
+from ..cors_plan import ORIGINS, Set, is_stored, refuse_unsafe, report, target, wanted_by
 from ..functions.api import FunctionApp
 from ..functions.neighbours import sparing_references
 from .api import AppService, place_of
@@ -27,7 +27,7 @@ def cors(task: Task) -> None:
 
     def plan(stored: Json | None) -> Json | None:
         policy = target(wanted, stored, _KEYS)
-        if meaning(policy, _KEYS) == meaning(stored, _KEYS):
+        if is_stored(policy, stored, _KEYS):
             return None
         refuse_unsafe(wanted, stored, policy, _KEYS)
         return policy or {ORIGINS: [], _CREDENTIALS: False}

@@ -6,7 +6,7 @@ from ..._errors import Failure
 from ..._task import Json, Task
 from ..._wait import converge
 from ..arm import dig
-from ..cors_plan import ORIGINS, Set, meaning, refuse_unsafe, report, target, wanted_by
+from ..cors_plan import ORIGINS, Set, is_stored, refuse_unsafe, report, target, wanted_by
 from .api import AppApi
 from .model import App
 
@@ -28,7 +28,7 @@ def cors(task: Task) -> None:
         if isinstance(wanted, Set) and not app.serves_http:
             raise Failure("no_ingress", f"The app {app.name} has no HTTP ingress, so it can't have CORS. Enable it.")
         policy = target(wanted, _policy(app), KEYS)
-        if meaning(policy, KEYS) == meaning(_policy(app), KEYS):
+        if is_stored(policy, _policy(app), KEYS):
             return None
         refuse_unsafe(wanted, _policy(app), policy, KEYS)
         return {"corsPolicy": policy}
