@@ -193,7 +193,7 @@ class AppGateway(FrontEnd):
         return self._pending.problems[sites[0].name] if sites and not self._sites_of(name) else None
 
     def _frontends(self, name: str) -> list[str]:
-        sites = self._sites_of(name) or self._pending.sites_of.get(name, ())
+        sites = self._sites_of(name) or self._pending.sites_of.get(name, [])
         return frontends_for(self._pending.whole.goal, name, sites)
 
     def _arrival(self, name: str, seen: NameDns, request: Request) -> Arrival:

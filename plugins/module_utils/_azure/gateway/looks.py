@@ -55,7 +55,8 @@ class Looks:
         One that no listener can show is judged once it serves.
         """
         shown_by = {secret: showing(gateway, secret) for secret in {change.secret for change in unseen}}
-        on_proofs, on_others = {}, {}
+        on_proofs: dict[Change, Question] = {}
+        on_others: dict[Change, Question] = {}
         for change in unseen:
             if listener := shown_by[change.secret]:
                 asked = on_proofs if marks.is_proof(listener.name) else on_others
