@@ -47,11 +47,13 @@ extends_documentation_fragment:
   - lastmile.cloud._common.untrusted
   - lastmile.cloud._common.visit
 notes:
-  - Each wait for the gateway takes up to 1800 seconds, unless O(wait_timeout) is given.
+  - Each wait for the gateway takes up to 1800 seconds, unless O(wait_timeout) is given. That does not shorten
+    the wait for a write that changes a name which is being served.
   - A write that leaves the gateway C(Failed) is undone. A gateway found C(Failed) is written once more, which
     heals it or shows the cause. In check mode it fails the task.
-  - Check mode can't tell whether the gateway will be able to read a secret.
-  - O(visit) checks a certificate against its listeners' host names. A listener that takes every name is not checked.
+  - Azure tries a secret only in a write, so check mode can't tell whether the gateway will be able to read one.
+  - O(visit) checks a certificate against its listeners' host names. For a listener that takes every name, those are
+    the names in its present certificate.
 requirements:
   - idna
 seealso:

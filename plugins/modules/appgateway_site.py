@@ -13,7 +13,8 @@ description:
   - Gives each site a Key Vault certificate, an HTTPS listener, a rule, and its backends' pools, settings and probes.
   - Any number of sites is one write. When a serving site moves to a secret that is new to the gateway, a write
     before it tries that secret beside the old one.
-  - A change that gives a name a wrong or expired certificate is taken back.
+  - A change that gives a name a wrong, expired or newly untrusted certificate is taken back. So is one after which a
+    path that answered gives 502.
   - A site's parts are named C(lm1.SITE.PART). Nothing else is changed or removed.
 extends_documentation_fragment:
   - lastmile.cloud._azure
@@ -25,10 +26,11 @@ extends_documentation_fragment:
   - lastmile.cloud._common.untrusted
   - lastmile.cloud._common.visit
 notes:
-  - Each wait for the gateway takes up to 1800 seconds, unless O(wait_timeout) is given.
+  - Each wait for the gateway takes up to 1800 seconds, unless O(wait_timeout) is given. That does not shorten
+    the wait for a write that changes a name which is being served.
   - A write that leaves the gateway C(Failed) is undone. A gateway found C(Failed) is written once more, which
     heals it or shows the cause. In check mode it fails the task.
-  - Check mode can't tell whether the gateway will be able to read a secret.
+  - Azure tries a secret only in a write, so check mode can't tell whether the gateway will be able to read one.
 seealso:
   - module: lastmile.cloud.appgateway_kv_cert
   - module: lastmile.cloud.key_vault_access

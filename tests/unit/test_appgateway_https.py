@@ -314,3 +314,8 @@ def test_a_grant_of_a_whole_vault_needs_consent_before_any_write(start):
         assert (run(cloud, *sites, grant=True, check=check)["reason"], cloud.writes) == ("whole_vault_needed", [])
     assert run(cloud, *sites, grant=True, whole_vault=True)["added"] == [HOST, OTHER]
     assert not run(cloud, *sites, grant=True)["failed"]
+
+
+def test_check_mode_shows_the_record_that_a_new_name_will_need(start):
+    result = run(start(), dns="external", check=True)
+    assert (result["records"], result["added"]) == ([{"name": HOST, "type": "A", "value": ADDRESS}], [])

@@ -592,3 +592,63 @@ def test_a_gateway_that_cannot_be_visited_gets_a_warning(cloud):
     cloud.fault(path="publicIPAddresses", status=403, times=-1)
     assert "could not be checked" in ok(cloud, site())["warnings"][0]
     assert ok(cloud, site(key_vault_secret_id=WRONG), visit=False)["warnings"] == cloud.visited == []
+
+
+def load_untrusted(cloud):
+    vault = {"name": "certs", "resource_group": "prod", "trusted": False, "certificates": {"odd": ["*.example.com"]}}
+    cloud.load({"key_vault": [vault]})
+    return secret("odd")
+
+
+def test_an_untrusted_certificate_replaces_a_trusted_one_only_when_allowed(cloud):
+    ok(cloud, site())
+    before, wanted = children(cloud), site(key_vault_secret_id=load_untrusted(cloud))
+    trusted = cloud.world.site("fabrikam.example.com").certificate
+
+    def is_still_shown():
+        assert cloud.world.site("fabrikam.example.com").certificate.cert_chain_pems[0] is trusted.cert_chain_pems[0]
+
+    with cloud.watching(is_still_shown):
+        fails(cloud, "certificate_untrusted", wanted)
+    assert children(cloud) == before
+    assert ok(cloud, wanted, allow_untrusted=True)["sites"][0]["key_vault_secret_id"] == secret("odd")
+    assert "does not trust" in ok(cloud, site("new", key_vault_secret_id=secret("odd")))["warnings"][0]
+
+
+@pytest.mark.parametrize(("name", "reason"), [("odd", "certificate_untrusted"), ("wrong", "certificate_mismatch")])
+def test_a_listener_for_every_name_keeps_the_names_of_its_certificate(make_cloud, name, reason):
+    cloud = make_cloud(scenario(customers=[{"name": "all", "secret_id": secret("one")}]))
+    load_untrusted(cloud)
+    before = children(cloud)
+
+    def repoint(to):
+        return cloud.run("appgateway_kv_cert", **EDGE, certificates=[{"name": "all-cert", "key_vault_secret_id": to}])
+
+    with serving(cloud, "any"):
+        assert (repoint(secret(name))["reason"], children(cloud)) == (reason, before)
+        assert repoint(secret("two"))["ready"] == ["all-cert"]
+
+
+@pytest.mark.parametrize(
+    "worse", [{"backend": {"addresses": ["10.0.2.44"], "port": 80}}, {"paths": [product("shop", "10.0.2.44")]}]
+)
+def test_a_change_that_gives_502_is_put_back_however_short_the_timeout(make_cloud, worse):
+    cloud = make_cloud(scenario(backends_down=["10.0.2.44"]))
+    ok(cloud, site())
+    before = children(cloud)
+    cloud.load({"delays": {"gateway_write": 300}})
+    fails(cloud, "backend_unhealthy", site(**worse), wait_timeout=5)
+    assert children(cloud) == before
+
+
+def test_a_backend_has_some_rounds_of_its_probe_to_prove_healthy(make_cloud):
+    cloud = make_cloud({**scenario(backends_down=["10.0.2.44"]), "delays": {"gateway_write": 3}})
+    ok(cloud, site())
+    cloud.world.later(90, lambda: change(cloud, backends_down=[]))
+    ok(cloud, site(backend={"addresses": ["10.0.2.44"], "port": 80}))
+    assert answer(cloud, "fabrikam")["backend"] == "http://10.0.2.44:80"
+
+
+def test_absent_fails_for_a_name_that_another_listener_serves(cloud):
+    assert "contoso-listener" in fails(cloud, "host_name_taken", site("contoso"), state="absent")["msg"]
+    assert not cloud.writes

@@ -278,3 +278,18 @@ def test_a_failed_write_that_reached_visitors_is_kept_until_it_is_cured(make_clo
         cloud.ok("appgateway_site", **EDGE, sites=sites, state="absent" if cure == "remove" else "present")
     assert edge(cloud)["provisioningState"] == "Succeeded"
     assert cloud.serves("fabrikam.example.com") == (cure != "remove")
+
+
+@pytest.mark.parametrize("hosts", [[], ["*.example.com"]])
+def test_the_next_run_heals_the_gateway_where_a_neighbours_certificate_covers_the_site(make_cloud, hosts):
+    cloud = make_cloud(scenario(customers=[{"name": "all", "host_names": hosts, "secret_id": secret("one")}]))
+    wanted = site(key_vault_secret_id=LOCKED)
+    with serving(cloud, "fabrikam"):
+        with cloud.killed_after(1):
+            cloud.run("appgateway_site", **EDGE, sites=[wanted], visit=False)
+        cloud.clock.sleep(600)
+        cloud.fails("appgateway_site", "gateway_failed", **EDGE, sites=[wanted], check=True)
+        cloud.fails("appgateway_site", "secret_unreadable", **EDGE, sites=[wanted])
+        assert edge(cloud)["provisioningState"] == "Succeeded"
+        access(cloud, "locked", True)
+        assert cloud.ok("appgateway_site", **EDGE, sites=[wanted])["sites"][0]["key_vault_secret_id"] == LOCKED

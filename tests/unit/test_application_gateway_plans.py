@@ -15,8 +15,8 @@ from ansible_collections.lastmile.cloud.plugins.module_utils._azure.gateway.opti
     Site,
 )
 from ansible_collections.lastmile.cloud.plugins.module_utils._azure.gateway.proof import (
+    changes,
     showing,
-    swaps,
     with_proof_listeners,
 )
 from ansible_collections.lastmile.cloud.plugins.module_utils._azure.gateway.site_plan import plan_absent, plan_present
@@ -93,6 +93,29 @@ def listener_for(gateway, host, port=443):
     return rule and rule["httpListener"]["id"].rpartition("/")[2]
 
 
+def default_for(gateway):
+    """The listener of a client that sends no name."""
+    rule = choose_rule(gateway.body, f"{ID}/frontendIPConfigurations/public", 443, None)
+    return listener_for(gateway, "203.0.113.10") or (rule and rule["httpListener"]["id"].rpartition("/")[2])
+
+
+@given(gateways(), sites("a"))
+def test_a_site_becomes_the_default_only_where_it_must_and_with_a_warning(original, site):
+    plan = plan_present([site], original, {})
+    was, now = default_for(original), default_for(through_azure(plan.goal.body))
+    assert bool(plan.warnings) == (was not in (None, now))
+    if plan.warnings:
+        assert any(listener_for(original, host) for host in site.host_names)
+
+
+@given(gateways(), sites("a"))
+def test_plain_http_for_a_new_site_reaches_no_other_customer(original, site):
+    added, made = written(original, [replace(site, redirect_http=None)])
+    takers = {listener_for(added, host, 80) for host in site.host_names if made}
+    assert takers <= {None, "lm1.a.http"}
+    assert "lm1.a.http" not in takers or any(listener_for(original, host, 80) for host in site.host_names)
+
+
 @given(gateways(), sites("a"), sites("a-b"))
 def test_adding_then_removing_gives_back_the_original(original, one, other):
     for start in (original, written(original, [other])[0]):
@@ -135,8 +158,9 @@ def test_a_proof_shows_the_new_certificate_to_no_visitor_and_leaves_nothing(orig
     start, made = written(original, [site])
     wanted = [replace(each, secret_id=secret("three")) for each in made]
     plan = plan_present(wanted, start, {})
-    staged = through_azure(with_proof_listeners(plan.with_proofs(start), swaps(start, plan.goal), ()).body)
+    staged = through_azure(with_proof_listeners(plan.with_proofs(start), changes(start, plan.goal, {}), ()).body)
     assert all(listener_for(staged, host) == listener_for(start, host) for host in (*OUR_HOSTS, "x.example.com"))
+    assert default_for(staged) == default_for(start)
     if shown := showing(staged, secret("three")):
         assert listener_for(staged, shown.host_names[0]) == shown.name
     assert difference(written(staged, wanted)[0], through_azure(plan.goal.body)) == []

@@ -11,6 +11,7 @@ from ansible_collections.lastmile.cloud.plugins.module_utils._azure.auth import 
 from ansible_collections.lastmile.cloud.plugins.module_utils._azure.gateway import api, inventory
 from ansible_collections.lastmile.cloud.plugins.module_utils._azure.gateway.model import Gateway
 from ansible_collections.lastmile.cloud.plugins.module_utils._errors import CloudError
+from ansible_collections.lastmile.cloud.plugins.module_utils._task import Task
 from tests.support.gateways import ADDRESS, CONTOSO, PRINCIPAL, change, edge, scenario, secret
 from tests.support.recorded import recordings, shape_differences
 
@@ -26,7 +27,8 @@ def recorded():
 def sign_in():
     params = {name: option.get("default") for name, option in AZURE_SPEC.items()}
     params["subscription_id"] = os.environ["AZURE_SUBSCRIPTION_ID"]
-    return Arm(SimpleNamespace(params=params, conceal=lambda _secret: None))
+    module = SimpleNamespace(params=params, argument_spec=AZURE_SPEC, check_mode=False, no_log_values=set())
+    return Arm(Task(module, {"subscription_id": params["subscription_id"]}))
 
 
 class Wire:

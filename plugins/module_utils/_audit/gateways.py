@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import filterfalse
+
 from .._azure.arm import Arm
-from .._azure.gateway.api import frontend_address, list_gateways
-from .._azure.gateway.inventory import certificates, listeners
+from .._azure.gateway.api import Address, frontend_address, list_gateways
+from .._azure.gateway.inventory import Listener, certificates, listeners
 from .._azure.gateway.marks import MARK, is_proof
 from .._azure.gateway.model import CERTIFICATES, FRONTENDS, Gateway
 from .._azure.vault_access import by_vault, readable_secrets
@@ -64,29 +66,37 @@ def _grants(inventory: Inventory, arm: Arm, gateway: Gateway, resource: str) -> 
 
 def _sites(inventory: Inventory, arm: Arm, gateway: Gateway, resource: str, resolver: Resolver) -> None:
     """The gateway is asked at its own address, so that a CDN in front can't hide its certificate."""
-    renewing = {each.name.lower() for each in certificates(gateway) if each.secret_id and not each.pinned}
-    every = [each for each in listeners(gateway) if not is_proof(each.name)]  # its certificate is reported
     frontends = [child["name"].lower() for child in gateway.children(FRONTENDS)]
     addresses = {frontend: frontend_address(arm, gateway, frontend) for frontend in frontends}
     # A dual-stack gateway has a frontend for each IP version, and a name may lead to both.
-    public = [each.ip for each in addresses.values() if each.public and each.ip]
+    public = [address.ip for address in addresses.values() if address.public and address.ip]
+    real = [listener for listener in listeners(gateway) if not is_proof(listener.name)]  # a proof is told elsewhere
     for frontend, address in addresses.items():
-        here = [listener for listener in every if listener.frontend == frontend]
+        here = [listener for listener in real if listener.frontend == frontend]
         if address.public:
-            claims = [name for listener in here for name in listener.host_names or ("*",)]
-            inventory.fronts.append(Front(resource, [each for each in (address.ip, address.fqdn) if each], claims))
-            plain = [name for name in dict.fromkeys(claims) if not is_pattern(name)]
-            _dns(inventory, resource, plain, public, resolver)
-        for listener in (each for each in here if each.certificate and each.priority is not None):
-            if not address.ip:
-                found = f"The listener {listener.name} has no IP address yet."
-                inventory.add(UNKNOWN, "not_checked", resource, listener.name, found, "Run again.")
-                continue
-            renews = listener.certificate in renewing
-            inventory.sites += [
-                Site(name, resource, renews, listener.port, address.ip, private=not address.public)
-                for name in listener.host_names or ("*",)
-            ]
+            claims = [name for listener in here for name in _names_of(listener)]
+            inventory.fronts.append(Front(resource, list(filter(None, (address.ip, address.fqdn))), claims))
+            _dns(inventory, resource, list(filterfalse(is_pattern, dict.fromkeys(claims))), public, resolver)
+        _listeners(inventory, gateway, resource, here, address)
+
+
+def _listeners(inventory: Inventory, gateway: Gateway, resource: str, here: list[Listener], address: Address) -> None:
+    """List the names to visit at one address."""
+    renewing = {found.name.lower() for found in certificates(gateway) if found.secret_id and not found.pinned}
+    for listener in here:
+        if not listener.certificate or listener.priority is None:
+            continue
+        if not address.ip:
+            found = f"The listener {listener.name} has no IP address yet."
+            inventory.add(UNKNOWN, "not_checked", resource, listener.name, found, "Run again.")
+            continue
+        renews = listener.certificate in renewing
+        for name in _names_of(listener):
+            inventory.sites.append(Site(name, resource, renews, listener.port, address.ip, private=not address.public))
+
+
+def _names_of(listener: Listener) -> tuple[str, ...]:
+    return listener.host_names or ("*",)
 
 
 def _dns(inventory: Inventory, resource: str, names: list[str], addresses: list[str], resolver: Resolver) -> None:

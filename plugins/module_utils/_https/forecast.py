@@ -25,10 +25,18 @@ def forecast(case: Case, decision: Decision) -> Forecast:
     if case.leads is Leads.UNANSWERED or case.progress.watch:
         return Forecast(decision)
     if _waits_for_owner(case):
-        return Forecast(decision, _steps_before_the_owner(case))
+        steps = _steps_before_the_owner(case)
+        gets_through = steps == case.arrival.steps and not any(step.yields_records for step in steps)
+        is_only_the_address_left = gets_through and case.leads is Leads.NOWHERE  # a live site is not yet asked to move
+        return Forecast(_with_last_records(case, decision) if is_only_the_address_left else decision, steps)
+    return Forecast(_with_last_records(case, decision), case.arrival.steps, not case.arrival.unavailable)
+
+
+def _with_last_records(case: Case, decision: Decision) -> Decision:
+    """With the records that are due once every step is taken."""
     finished = replace(case, arrival=replace(case.arrival, steps=(), settles_at=0), may_visit=False, may_try_move=False)
     records = tuple(dict.fromkeys([*decision.publish, *records_to_make(finished)]))
-    return Forecast(replace(decision, publish=records), case.arrival.steps, not case.arrival.unavailable)
+    return replace(decision, publish=records)
 
 
 def _waits_for_owner(case: Case) -> bool:

@@ -46,6 +46,7 @@ class VaultSpec(InGroup):
     secrets: dict[str, str] = {}
     certificates: dict[str, list[str]] = {}
     certificate_days: float = 90
+    trusted: bool = True  # false: `certificates` are from an authority that nobody knows
     readers: list[str] = []  # principals that can already read every secret
     groups: dict[str, list[str]] = {}  # the members of those readers that are groups
     roles: dict[str, str] = {}  # by principal, the GUID of another role that it holds on the vault
@@ -194,7 +195,7 @@ class KeyVault(ArmService):
         for name, value in given.secrets.items():
             self.store(vault, name, value)
         for name, hosts in given.certificates.items():
-            self._import(vault, name, hosts, given.certificate_days)
+            self._import(vault, name, hosts, given)
         for name, tags in given.tags.items():
             vault.secrets[name.lower()][-1].tags = tags
         for name in given.disabled:
@@ -202,9 +203,11 @@ class KeyVault(ArmService):
         for name in given.deleted:
             vault.delete(name, int(self.world.now()))
 
-    def _import(self, vault: Vault, name: str, hosts: list[str], days: float) -> None:
+    def _import(self, vault: Vault, name: str, hosts: list[str], given: VaultSpec) -> None:
         certificate = vault.certificates.setdefault(name.lower(), Certificate(name, imported_policy(hosts)))
-        issued = self.world.issue(*hosts, days=days)
+        issued = self.world.issue(
+            *hosts, days=given.certificate_days, authority=None if given.trusted else trustme.CA()
+        )
         earlier = max(len(certificate.versions), len(vault.secrets.get(name.lower(), [])))
         version = self.new_version(vault, name, earlier)
         version.value, version.content_type, version.certificate = _pfx(issued), PKCS12, issued

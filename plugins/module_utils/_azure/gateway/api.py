@@ -76,8 +76,8 @@ class GatewayApi:
         self._addresses: dict[str, Address] = {}
 
     @contextmanager
-    def undoing(self) -> Iterator[None]:
-        """A write that puts something back is waited for, however short wait_timeout is."""
+    def patiently(self) -> Iterator[None]:
+        """For a write that puts something back, or may have to be put back: a short wait_timeout does not apply."""
         given, self.timeout = self.timeout, max(self.timeout, _WRITE_TIMEOUT)
         try:
             with patience_for_undo(self._task):

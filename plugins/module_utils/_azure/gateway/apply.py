@@ -126,7 +126,7 @@ class _Run:
         api, failures = self._api, 0
         while True:
             try:
-                with api.undoing() if self._taking_back else nullcontext():
+                with api.patiently() if self._taking_back or self._looks.has_served_names else nullcontext():
                     gateway = converge(self._task, api.what, self._read, self._next, self._write, api.timeout).after
             except _LeftFailed as failure:
                 failures += 1
@@ -191,7 +191,7 @@ class _Run:
         self._proofs, self._unconfirmed, self._look = [], [], None
         self._looks.forget_writes()
         try:
-            with self._api.undoing():
+            with self._api.patiently():
                 gateway = self._undo(edits)
         except Failure as undo_error:
             found = f"Our write left {self._api.what} Failed, and could not be undone."

@@ -29,6 +29,11 @@ class Looks:
         self._doubted: set[str] = set()  # secrets that looked wrong on a listener, which may hold an older version
         self._written: list[Change] = []
 
+    @property
+    def has_served_names(self) -> bool:
+        """Whether a name that the writes change was seen to be served before them."""
+        return bool(self._before)
+
     def must_look_before(self, observed: Gateway, goal: Gateway) -> bool:
         return bool(self._unnamed(observed, goal) or self._unnoted(observed, goal))
 

@@ -43,7 +43,7 @@
       ansible.builtin.assert:
         that:
           - appgateway_https_result.changed
-          - appgateway_https_result.domains[0].status == 'waiting_for_dns'
+          - appgateway_https_result.domains[0].status == 'pending'
 
     - name: Check mode wrote nothing
       tags: [sandbox]
