@@ -16,6 +16,7 @@ from ._task import Json
 with third_party("cryptography"):
     from cryptography import x509
     from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+    from cryptography.x509.oid import ExtendedKeyUsageOID
 
 with third_party("requests"):
     from requests.utils import DEFAULT_CA_BUNDLE_PATH
@@ -88,7 +89,7 @@ def _has_expired(certificate: x509.Certificate) -> bool:
 
 def _is_for_servers(leaf: x509.Certificate) -> bool:
     usages = [part.value for part in leaf.extensions if isinstance(part.value, x509.ExtendedKeyUsage)]
-    return all(x509.ExtendedKeyUsageOID.SERVER_AUTH in usage for usage in usages)
+    return all(ExtendedKeyUsageOID.SERVER_AUTH in usage for usage in usages)
 
 
 def _is_vouched_for(certificate: x509.Certificate, authorities: Sequence[bytes]) -> bool:

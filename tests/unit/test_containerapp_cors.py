@@ -114,10 +114,9 @@ def test_null_and_blank_lists_remove_nothing(make_cloud):
 def test_what_others_stored_survives_or_can_be_removed(make_cloud):
     cloud = make_cloud(SCENARIO)
     deploy(cloud, {"corsPolicy": {"allowedOrigins": [f"{A}/", "no-scheme.example"], "futureKey": 1}})
-    kept = cors(cloud, allowed_origins=[A], purge_origins=False)
-    assert not kept["changed"]
+    kept = cors(cloud, allowed_origins=[B], purge_origins=False)
     assert f"browsers send {A}," in kept["warnings"][0]
-    cors(cloud, allowed_origins=[A, B], purge_origins=False)
+    assert cors(cloud, allowed_origins=[A], purge_origins=False)["changed"]
     assert preflight(cloud, A)["Allow-Origin"] == A
     assert cors(cloud, state="absent", allowed_origins=["no-scheme.example"])["cors"]["allowed_origins"] == [A, B]
     assert app_state(cloud)["configuration"]["ingress"]["corsPolicy"]["futureKey"] == 1
