@@ -7,7 +7,6 @@ action_groups:
     - _audit_azure
     - _containerapp_https
     - _key_vault_acme
-    - _reconcile_plan
     - appgateway_kv_cert
     - appgateway_site
     - appservice_certificate
@@ -47,7 +46,6 @@ plugin_routing:
     _key_vault_acme:
       action_plugin: lastmile.cloud._key_vault_acme
     # A module with no action of its own starts sooner through this one.
-    _reconcile_plan: {action_plugin: lastmile.cloud._installed}
     appgateway_kv_cert: {action_plugin: lastmile.cloud._installed}
     appgateway_site: {action_plugin: lastmile.cloud._installed}
     appservice_certificate: {action_plugin: lastmile.cloud._installed}

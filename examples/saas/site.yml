@@ -7,6 +7,8 @@
   hosts: domains_csv
   gather_facts: false
   strategy: linear
+  vars:
+    ansible_connection: local
   tasks:
     - name: Let each name that is served call the API
       run_once: true  # noqa: run-once[task] the play's strategy is linear

@@ -1,23 +1,25 @@
 ---
-# One run of the role for one app. A failure is kept for the summary, so that it holds up no other app.
+# One run of a role for one host. A failure is kept for the summary, so that it holds up no other host.
 - name: Run the role
+  vars:
+    common_role: "{{ reconcile_plan.work[inventory_hostname].role }}"
+    reconcile_batch: "{{ reconcile_plan.work[inventory_hostname][reconcile_phase][reconcile_index] }}"
   block:
-    - name: Bring the app's names to the state wanted
+    - name: Bring the host's names to the state wanted
       ansible.builtin.import_role:
-        name: lastmile.cloud.containerapp_https
+        name: lastmile.cloud.common
+        tasks_from: https
       vars:
-        containerapp_https_resource_group: "{{ resource_group }}"
-        containerapp_https_app: "{{ app }}"
-        containerapp_https_purge: false
+        common_options: "{{ lookup('lastmile.cloud._role_options', common_role) | combine(reconcile_batch, recursive=true) }}"
 
     - name: Keep its result
       ansible.builtin.set_fact:
-        reconcile_runs: "{{ reconcile_runs + [containerapp_https_result] }}"
+        reconcile_runs: "{{ reconcile_runs + [common_https_pass.outcome | combine({'elsewhere': common_https_pass.elsewhere})] }}"
   rescue:
     - name: Keep its failure
       vars:
         # Only the role's last task gives a reason. Before it, the result is missing or is an earlier run's.
-        reconcile_known: "{{ containerapp_https_result if 'reason' in ansible_failed_result else {} }}"
+        reconcile_known: "{{ lookup('ansible.builtin.vars', common_role ~ '_result') if 'reason' in ansible_failed_result else {} }}"
         reconcile_failure:
           failed: true
           reason: "{{ ansible_failed_result.reason | default('task_failed') }}"

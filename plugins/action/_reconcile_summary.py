@@ -8,17 +8,28 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._reconcile.result import conclude
+from ..module_utils._reconcile.result import Host, conclude, last_line
 from ..plugin_utils._output import Output
+
+Json = dict[str, Any]
 
 
 class ActionModule(ActionBase):
     _requires_connection = False
 
-    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+    def run(self, tmp: str | None = None, task_vars: Json | None = None) -> Json:
         super().run(tmp, task_vars)
         variables = task_vars or {}
-        runs = {host: variables["hostvars"][host]["reconcile_runs"] for host in variables["ansible_play_hosts_all"]}
-        result, lines = conclude(runs, len(runs) == len(variables["groups"]["domains_csv"]), self._task.check_mode)
-        Output(self._task, {}).say(lines)
-        return result
+        plan, hosts = variables["reconcile_plan"], {}
+        artifacts: Json = {}
+        for name, known in plan["known"].items():
+            real = variables["hostvars"][name].get("reconcile_runs", [_NEVER_RAN]) if name in plan["work"] else []
+            host = hosts[name] = Host([*known["runs"], *real], known["stored"], known["asked"], known["waits"])
+            live = [served for served in host.every("serving") if served not in host.pending]
+            artifacts.setdefault(known["role"], {})[known["key"]] = {"live": live, "pending": host.pending}
+        result = conclude(hosts, plan["is_whole"])
+        Output(self._task, {}).say([last_line(hosts, result, self._task.check_mode)])
+        return result | {"ansible_stats": {"data": artifacts, "per_host": False, "aggregate": True}}
+
+
+_NEVER_RAN = {"failed": True, "reason": "task_failed", "msg": "Its role did not run."}

@@ -6,47 +6,33 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: _reconcile_plan
-short_description: Internal. Finds the moves and removals that a customer list asks for
+short_description: Internal. Compares a customer list with the cloud
 version_added: 1.1.0
 author: The lastmile.cloud maintainers (@lastmile-cloud)
 description:
   - Not for use in playbooks. Its options and results may change in any release.
 options:
-  hosts:
-    description: The inventory hosts of the whole list.
-    type: list
-    elements: str
-    required: true
-  resource_groups:
-    description: Each host's resource group.
-    type: list
-    elements: str
-    required: true
-  apps:
-    description: Each host's app.
-    type: list
-    elements: str
-    required: true
-  domains:
-    description: Each host's names.
-    type: list
-    elements: list
-    required: true
-  other_apps:
-    description: Names of apps that O(apps) must hold.
-    type: list
-    elements: str
-    default: []
-  reserved:
-    description: The role's variables that the playbook sets itself, with what extra variables have made of them.
+  fronts:
+    description: By inventory host, the front end and the names of the whole list.
     type: dict
-    default: {}
-  max_removals:
-    description: The most names that may go, over the whole list.
-    type: int
     required: true
+  settings:
+    description: By host of this run, the user's options for its role.
+    type: dict
+    required: true
+  max_removals:
+    description: The most names that may go, over the whole list. By default a tenth of those held, from 2 to 10.
+    type: int
+  plan_file:
+    description: Where check mode writes the plan.
+    type: str
+  approved:
+    description: The file of a plan, outside which nothing may change.
+    type: str
+  record_dir:
+    description: Where to save the list as the cloud has it, if anything is to change.
+    type: str
 extends_documentation_fragment:
-  - lastmile.cloud._azure
   - lastmile.cloud._common.info
 """
 
@@ -57,37 +43,26 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-removals:
-  description: By host, the names that are to go.
+work:
+  description: By host that has any, its role and the options of each run.
   returned: success
   type: dict
-take_from:
-  description: By host, the ids of the other apps that hold its names.
-  returned: success
-  type: dict
-unread:
-  description: By host, why its app could not be read.
+known:
+  description: By host, what the summary needs beyond the results of those runs.
   returned: success
   type: dict
 """
 
-from ..module_utils._azure.auth import AZURE_SPEC
-from ..module_utils._masking import MaskingModule
-from ..module_utils._reconcile.read import plan_list
-from ..module_utils._task import run
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._reconcile.job import plan_list
+from ..module_utils._task import Json, run
 
 
 def main() -> None:
-    spec = {
-        **{
-            name: {"type": "list", "elements": "str", "required": True} for name in ("hosts", "resource_groups", "apps")
-        },
-        "domains": {"type": "list", "elements": "list", "required": True},
-        "other_apps": {"type": "list", "elements": "str", "default": []},
-        "reserved": {"type": "dict", "default": {}},
-        "max_removals": {"type": "int", "required": True},
-    }
-    run(MaskingModule({**spec, **AZURE_SPEC}, supports_check_mode=True), plan_list)
+    spec: Json = {name: {"type": "dict", "required": True} for name in ("fronts", "settings")}
+    spec |= {name: {"type": "str"} for name in ("plan_file", "approved", "record_dir")}
+    run(AnsibleModule(spec | {"max_removals": {"type": "int"}}, supports_check_mode=True), plan_list)
 
 
 if __name__ == "__main__":

@@ -1,120 +1,146 @@
-"""A customer list, as a spreadsheet exports it, read into apps and their names."""
+"""A customer list, read into front ends and their names.
+
+Version 1 has three columns of ours, and any other is the user's own. Version 2 has all of COLUMNS.
+"""
 
 from __future__ import annotations
 
-import csv
-import io
-import re
-import unicodedata
-from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
 from ..module_utils._errors import BadInput
+from ..module_utils._https.places import Place
 from ..module_utils._names import host_name, split_list
+from ..module_utils._reconcile.model import BLANK, Listed, Row
+from ..module_utils._reconcile.sheet import COLUMNS, without_apostrophe
+from ._list_cells import SUBSCRIPTION_ID, place_of, platform_named, row_of
+from ._list_table import Cells, Table, heading
 
-COLUMNS = ("domain", "resource_group", "app")
 MOST_ROWS = 100_000
-MOST_APPS = 2_000  # each one lists all the others
+MOST_APPS = 2_000
 
-_HEADER_WITHIN = 50  # rows
-_SPELLINGS = {column.replace("_", ""): column for column in COLUMNS}
-_SHAPES = {"resource_group": re.compile(r"[-\w.()]*[-\w()]"), "app": re.compile(r"[a-zA-Z0-9][a-zA-Z0-9-]*")}
+_FIRST_COLUMNS = ("domain", "resource_group", "app")
+# A blank cell in one of these means something, so a row that was cut before it must not count as blank.
+_SELECTING = (*_FIRST_COLUMNS, "platform", "subscription", "project", "slot")
+
+Headings = dict[str, str]  # by our column, the heading that the file has for it
+Rows = Sequence[tuple[int, Cells]]
 
 
 @dataclass
 class ListedApp:
-    resource_group: str
-    app: str
-    rows: dict[str, dict[str, str]] = field(default_factory=dict)  # by domain, the cells of the other columns
+    listed: Listed
+    cells: dict[str, Cells] = field(default_factory=dict)  # by domain, those of all but the first three columns
 
 
-def read_list(content: bytes) -> list[ListedApp]:
-    """In the order of the file. Rows are numbered as a spreadsheet shows them."""
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise BadInput(f"Line {line} is not UTF-8 text. Save the file as CSV UTF-8.") from None
-    apps: dict[tuple[str, str], ListedApp] = {}
-    homes: dict[str, tuple[int, ListedApp]] = {}
-    for count, (number, cells) in enumerate(_rows(text), 1):
+def read_list(content: bytes, columns: Mapping[str, object] | None = None) -> list[ListedApp]:
+    """In the order of the file. `columns` has the user's headings, and a blank for a column that is their own."""
+    named = _named_headings(columns or {})
+    possible = {column: column for column in COLUMNS if column not in named.values()} | named
+    table = Table.read(content, {*(possible.get(column, "") for column in _FIRST_COLUMNS), *named.values()} - {""})
+    present = {column: name for column, name in possible.items() if name and name in table.header}
+    _require_columns(table, present, named)
+    rows = list(islice(table.rows(), MOST_ROWS + 1))
+    if not rows:
+        raise BadInput("There is no row below the header.")
+    if len(rows) > MOST_ROWS:
+        raise _over_the_limit(rows[-1][0])
+    apps = _Apps(table.header, _columns_in_use(present, named, rows))
+    for number, cells in rows:
+        apps.add(number, cells)
+    return list(apps.by_place.values())
+
+
+def _named_headings(columns: Mapping[str, object]) -> Headings:
+    named = {heading(str(column)): heading(str(name or "")) for column, name in columns.items()}
+    if unknown := [column for column in named if column not in COLUMNS]:
+        raise BadInput(f"columns has the key {unknown[0][:100]!r}. Its keys are {', '.join(COLUMNS)}.")
+    headings = [name for name in named.values() if name]
+    if len(set(headings)) < len(headings):
+        raise BadInput("columns gives one heading to two columns.")
+    return named
+
+
+def _require_columns(table: Table, present: Headings, named: Headings) -> None:
+    needed = ["domain", "app"] if "platform" in present else list(_FIRST_COLUMNS)  # a map has no resource group
+    needed += [column for column, name in named.items() if name and column not in needed]
+    if missing := [named.get(column) or column for column in needed if column not in present]:
+        raise BadInput(
+            f"Row {table.header_number} has no column {' or '.join(missing)}. The header needs "
+            f"{', '.join(named.get(column) or column for column in needed)}; the option columns takes other headings."
+        )
+
+
+def _columns_in_use(present: Headings, named: Headings, rows: Rows) -> Headings:
+    """An export may have a `platform` or a `subscription` of its own, so the later columns need a sign."""
+
+    def values(column: str) -> set[str]:
+        return {cells.get(present.get(column, ""), "").lower() for _number, cells in rows} - {""}
+
+    if any(map(platform_named, values("platform"))):
+        return present
+    in_use = {column: name for column, name in present.items() if column in _FIRST_COLUMNS or column in named}
+    subscriptions = set() if "subscription" in named else values("subscription")
+    if not subscriptions or not all(map(SUBSCRIPTION_ID.fullmatch, subscriptions)):
+        return in_use
+    if len(subscriptions) > 1:
+        raise BadInput(
+            "The column subscription holds several ids. If they are Azure's, set columns: {subscription: "
+            "subscription} beside file. If they are your own, set columns: {subscription: ''}."
+        )
+    return in_use | {"subscription": present["subscription"]}
+
+
+def _over_the_limit(number: int) -> BadInput:
+    return BadInput(f"Row {number} is over the limit of {MOST_ROWS:,} rows and {MOST_APPS:,} apps.")
+
+
+class _Apps:
+    """Gathers rows by front end."""
+
+    def __init__(self, header: Sequence[str], in_use: Headings) -> None:
+        self._in_use = in_use
+        self._version = 1 if in_use.keys() <= set(_FIRST_COLUMNS) else 2
+        first = {in_use.get(column) for column in _FIRST_COLUMNS}
+        self._other_headings = [name for name in header if name and name not in first]
+        self._homes: dict[str, tuple[int, ListedApp]] = {}
+        self.by_place: dict[str, ListedApp] = {}
+
+    def add(self, number: int, cells: Cells) -> None:
         try:
-            group, app = _name(cells, "resource_group"), _name(cells, "app").lower()
-            names = list(map(host_name, split_list([cells.pop("domain")])))
+            place, row, names = self._parse(cells)
         except BadInput as error:
             raise BadInput(f"Row {number}: {error}") from None
-        listed = apps.setdefault((group.lower(), app), ListedApp(group, app))
-        if count > MOST_ROWS or len(apps) > MOST_APPS:
-            raise BadInput(f"Row {number} is over the limit of {MOST_ROWS:,} rows and {MOST_APPS:,} apps.")
+        app = self.by_place.setdefault(place.id.lower(), ListedApp(Listed(place, version=self._version)))
+        if len(self.by_place) > MOST_APPS:
+            raise _over_the_limit(number)
         for name in names:
-            first, home = homes.setdefault(name, (number, listed))
-            if home is not listed:
-                raise BadInput(
-                    f"Row {number} gives {name} to {group}/{app}, but row {first} gives it to "
-                    f"{home.resource_group}/{home.app}. Keep one of the two rows."
-                )
-            listed.rows.setdefault(name, cells)
-    if not apps:
-        raise BadInput("There is no row below the header.")
-    return list(apps.values())
-
-
-def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """The rows below the header that hold anything, by column."""
-    delimiter, start, header = _header(text)
-    number = 0
-    try:
-        for number, row in enumerate(_reader(text, delimiter, strict=True), 1):
-            cells = [cell.strip() for cell in row]
-            if number <= start or not any(cells) or _is_header_again(cells, header):
+            if name in self._homes:
+                self._require_agreement(number, name, app, row)
                 continue
-            if any(cells[len(header) :]):
-                raise BadInput(f"Row {number} has more cells than the header. Quote a cell that holds {delimiter!r}.")
-            cells += [""] * (len(header) - len(cells))
-            yield number, {column: cell for column, cell in zip(header, cells, strict=False) if column}
-    except csv.Error as error:
-        raise BadInput(
-            f"Row {number + 1} is not valid CSV ({error}). Check its quotes, and that it is whole."
-        ) from None
+            self._homes[name] = number, app
+            app.listed.names.append(name)
+            app.cells[name] = {other: cells.get(other, "") for other in self._other_headings}
+            if row != BLANK:
+                app.listed.rows[name] = row
+
+    def _parse(self, cells: Cells) -> tuple[Place, Row, list[str]]:
+        ours = {column: without_apostrophe(cells[name]) for column, name in self._in_use.items() if name in cells}
+        place = place_of(ours)
+        if cut := [column for column in _SELECTING if column in self._in_use and column not in ours]:
+            raise BadInput(f"it is short, and ends before its {cut[0]}. Check that the file is whole.")
+        return place, row_of(ours, place.platform), list(map(host_name, split_list([ours["domain"]])))
+
+    def _require_agreement(self, number: int, name: str, app: ListedApp, row: Row) -> None:
+        first, home = self._homes[name]
+        if home is not app:
+            found = f"Row {number} gives {name} to {_path(app)}, but row {first} gives it to {_path(home)}."
+            raise BadInput(f"{found} Keep one of the two rows.")
+        if row != home.listed.row(name):
+            raise BadInput(f"Rows {first} and {number} ask different things for {name}. Keep one of the two.")
 
 
-def _header(text: str) -> tuple[str, int, list[str]]:
-    """The delimiter, number and columns of the first row that has most of the columns that are needed."""
-    candidates = [(",", 1, [""])]
-    for delimiter in ",;\t|":
-        with suppress(csv.Error):  # the wrong delimiter, or a fault that the real reading reports
-            for number, row in enumerate(islice(_reader(text, delimiter), _HEADER_WITHIN), 1):
-                candidates.append((delimiter, number, list(map(_column, row))))
-    delimiter, number, header = max(candidates, key=lambda each: (len({*COLUMNS} & {*each[2]}), -each[1]))
-    if missing := [column for column in COLUMNS if column not in header]:
-        raise BadInput(f"Row {number} has no column {' or '.join(missing)}. The header needs {', '.join(COLUMNS)}.")
-    if twice := [column for column, count in Counter(header).items() if column and count > 1]:
-        raise BadInput(f"Row {number} has the column {twice[0][:100]!r} twice. Rename or delete one.")
-    return delimiter, number, header
-
-
-def _is_header_again(cells: list[str], header: list[str]) -> bool:
-    """As where two exports were joined."""
-    return _column(cells[0]) == header[0] and list(map(_column, cells)) == header
-
-
-def _reader(text: str, delimiter: str, strict: bool = False) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-
-def _column(cell: str) -> str:
-    """`Resource Group` is resource_group, and `Contact e-mail` is contact_e_mail."""
-    words = re.findall(r"[^\W_]+", cell.lower())
-    return _SPELLINGS.get("".join(words), "_".join(words))
-
-
-def _name(cells: dict[str, str], column: str) -> str:
-    """Takes the cell out of `cells`."""
-    if not (name := unicodedata.normalize("NFKC", cells.pop(column))):
-        raise BadInput(f"its {column} is empty. Fill it in, or check that the file is whole.")
-    if not _SHAPES[column].fullmatch(name):
-        raise BadInput(f"{name[:100]!r} is not a valid {column}; give its name alone, such as prod or shop.")
-    return name
+def _path(app: ListedApp) -> str:
+    place = app.listed.place
+    return "/".join(filter(None, (place.scope, place.group, place.name, place.slot)))

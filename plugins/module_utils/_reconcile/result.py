@@ -1,59 +1,104 @@
-"""One result and one summary for the whole list, from each app's runs of containerapp_https. Pure."""
+"""One result and one summary for the whole list, from each host's runs of its role. Pure."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from .._problems import Problem, by_cause, summary
 from .._task import Json
 
 _LABELS = {"waiting_for_dns": "Waiting for DNS", "issuing": "Waiting for a certificate", "failed": "Failed"}
 _OWNERS_TO_CURE = ("caa_forbids",)  # like a missing record, and no more a fault of the run
+_NOT_KNOWN = ("dns_lookup_failed",)
 
 
-def conclude(runs: Mapping[str, Sequence[Json]], whole: bool, check_mode: bool) -> tuple[Json, list[str]]:
-    """The result and the lines to print. `runs` is by host, and `whole` says that no app of the list was left out."""
-    every = [run for results in runs.values() for run in results]
-    added, removed, serving = (
-        [name for run in every for name in run.get(key, ())] for key in ("added", "removed", "serving")
-    )
-    pending = {
-        entry["name"]: {**entry, "host": host}
-        for host, results in runs.items()
-        for run in results
-        for entry in run.get("domains", ())
-        if entry["status"] != "live" and entry["reason"] != "removed" and entry["name"] not in run.get("added", ())
-    }
-    problems = {name: Problem(entry["reason"], entry["message"]) for name, entry in pending.items()}
-    errors = {
-        host: Problem(run["reason"], f"{host}: {run['msg']}")
-        for host, results in runs.items()
-        for run in results
-        if run["failed"]
-    }
-    served = set(serving)
-    failed = {
-        name: problem
-        for name, problem in problems.items()
-        if pending[name]["status"] == "failed" and name not in served and problem.reason not in _OWNERS_TO_CURE
-    }
-    failures = errors | {name: problem for name, problem in failed.items() if pending[name]["host"] not in errors}
-    unsure = any(problem.reason == "dns_lookup_failed" for problem in problems.values())
-    result = {
-        "changed": any(run.get("changed") for run in every),
-        "serving": serving,
-        "added": added,
-        "removed": removed,
-        "pending": pending,
-        "complete": whole and not errors and not unsure,
-        "failure": {"reason": next(iter(failures.values())).reason, "msg": by_cause(failures)} if failures else {},
+@dataclass
+class Host:
+    """What became of one host."""
+
+    runs: Sequence[Json]
+    stored: Mapping[str, str] = field(default_factory=dict)  # by name, a certificate there that covers it
+    asked: Collection[str] = ()  # the names whose rows asked for a change
+    has_waited: bool = True  # for certificates. Not in check mode, or with wait: false
+
+    def every(self, key: str) -> list[str]:
+        return [name for run in self.runs for name in run.get(key, ())]
+
+    @cached_property
+    def served(self) -> set[str]:
+        return set(self.every("serving"))
+
+    @cached_property
+    def elsewhere(self) -> set[str]:
+        return set(self.every("elsewhere"))
+
+    @cached_property
+    def pending(self) -> dict[str, Json]:
+        """By name, the entries of those that are not as asked."""
+        done = {*self.every("added"), *self.every("removed")}
+        entries = (entry for run in self.runs for entry in run.get("domains", ()) if entry["name"] not in done)
+        return {entry["name"]: entry for entry in entries if entry["status"] != "live" and entry["reason"] != "removed"}
+
+    @property
+    def error(self) -> Problem | None:
+        """Why one of its runs failed as a whole."""
+        return next((Problem(run["reason"], run["msg"]) for run in self.runs if run["failed"]), None)
+
+    @property
+    def knows_what_is_served(self) -> bool:
+        """A name that has a certificate here and leads elsewhere may be served through a proxy that nobody declared."""
+        may_be_proxied = any(name in self.stored for name in self.elsewhere - self.served if name in self.pending)
+        is_unanswered = any(entry["reason"] in _NOT_KNOWN for entry in self.pending.values())
+        return not (self.error or may_be_proxied or is_unanswered)
+
+    @property
+    def failure(self) -> Json:
+        """The reason and the message that the host fails with. Empty if it does not."""
+        if error := self.error:
+            return {"reason": error.reason, "msg": error.message}
+        faults = {name: fault for name, entry in self.pending.items() if (fault := self._fault(name, entry))}
+        return {"reason": next(iter(faults.values())).reason, "msg": by_cause(faults)} if faults else {}
+
+    def _fault(self, name: str, entry: Json) -> Problem | None:
+        problem = Problem(entry["reason"], entry["message"])
+        is_down = name not in self.served and name not in self.elsewhere
+        if entry["reason"] in _NOT_KNOWN:
+            return None
+        if entry["status"] == "waiting_for_dns" or entry["reason"] in _OWNERS_TO_CURE:
+            if not (is_down and name in self.stored):
+                return None
+            return problem.reworded(before=f"{name} is down, though the certificate {self.stored[name]} covers it.")
+        if entry["status"] == "failed":
+            return problem if name not in self.served or name in self.asked else None
+        return problem if is_down and self.has_waited else None
+
+
+def conclude(hosts: Mapping[str, Host], is_whole: bool) -> Json:
+    """The playbook's result. `is_whole` says that no host of the list was left out."""
+    failures = {name: failure for name, host in hosts.items() if (failure := host.failure)}
+    problems = {name: Problem(failure["reason"], f"{name}: {failure['msg']}") for name, failure in failures.items()}
+    return {
+        "changed": any(run.get("changed") for host in hosts.values() for run in host.runs),
+        **{key: [name for host in hosts.values() for name in host.every(key)] for key in ("serving", "added", "removed")},
+        "pending": {
+            name: entry | {"host": owner} for owner, host in hosts.items() for name, entry in host.pending.items()
+        },
+        "complete": is_whole and all(host.knows_what_is_served for host in hosts.values()),
+        "failures": failures,
+        "failure": {"reason": next(iter(problems.values())).reason, "msg": by_cause(problems)} if problems else {},
     }
 
-    groups = {"Would go live": added, "Would remove": removed} if check_mode else {"Live": added, "Removed": removed}
-    for name, entry in pending.items():
+
+def last_line(hosts: Mapping[str, Host], result: Json, check_mode: bool) -> str:
+    """In check mode the plan has named the names already."""
+    served = set(result["serving"])
+    counts = f"Apps: {len(hosts)}. Names served: {len(served)}."
+    groups = {} if check_mode else {"Live": result["added"], "Removed": result["removed"]}
+    for name, entry in {} if check_mode else result["pending"].items():
         label = "Served, but at risk" if name in served else _LABELS.get(entry["status"], "Not ready")
         groups.setdefault(label, []).append(name)
-    groups["Apps that failed"] = list(errors)
-    counts = f"Apps: {len(runs)}. Names served: {len(served)}."
+    groups["Apps that failed"] = [name for name, host in hosts.items() if host.error]
     quiet = "" if result["changed"] else "Nothing would change." if check_mode else "Nothing changed."
-    return result, [" ".join(filter(None, (counts, quiet, summary(groups))))]
+    return " ".join(filter(None, (counts, quiet, summary(groups))))

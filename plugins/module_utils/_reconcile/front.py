@@ -1,0 +1,145 @@
+"""What the list needs of a front end: the names that it has, and how to ask its role for others."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from .._https.places import Place
+from .._problems import Problem
+from .._task import Json, Task
+from .model import ACME, BLANK, Listed, Row
+
+
+@dataclass(frozen=True)
+class Job:
+    """What a module does, with its options."""
+
+    spec: Json
+    run: Callable[[Task], None]
+
+
+@dataclass(frozen=True)
+class Held:
+    """A name as the cloud has it."""
+
+    row: Row = BLANK  # the cells that put it back
+    may_be_proxied: bool = False  # it has a certificate that renews wherever the name leads
+    lost: str = ""  # what it has that no row can put back
+
+
+@dataclass(frozen=True)
+class Batch:
+    """One run of a role."""
+
+    names: Sequence[str]
+    options: Json
+
+
+@dataclass
+class Batches:
+    to_run: list[Batch] = field(default_factory=list)
+    left_alone: list[str] = field(default_factory=list)  # these count as served
+    refused: dict[str, Problem] = field(default_factory=dict)
+
+
+@dataclass
+class Found:
+    """What there is in a resource group or a project."""
+
+    fronts: list[Front] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # on what a list can't hold
+
+
+class Front(ABC):
+    """It only reads. Whatever costs another request is read when it is first asked for."""
+
+    role: ClassVar[Job]
+    place: Place  # with its subscription or project
+    names: Collection[str]  # those that the list may change or remove
+    foreign: Collection[str] = ()  # those that someone else keeps on it
+
+    @classmethod
+    @abstractmethod
+    def reader(cls, task: Task, places: Sequence[Place]) -> Callable[[Place], Front]:
+        """Prepare to read these places, which share a resource group or a project."""
+
+    @classmethod
+    @abstractmethod
+    def find(cls, task: Task, where: str) -> Found:
+        """Look through a resource group or a project."""
+
+    def has(self, name: str) -> bool:
+        return name in self.names or name in self.foreign
+
+    def leftovers(self) -> Collection[str]:
+        """Names that it does not hold, for which it still has something of ours."""
+        return ()
+
+    @abstractmethod
+    def held(self, name: str, settings: Json) -> Held:
+        """`settings` has the user's options for the role."""
+
+    @abstractmethod
+    def stored_for(self, name: str) -> str:
+        """A valid certificate that it stores, and that covers the name. Empty if there is none."""
+
+    def has_certificate(self, name: str, certificate: str) -> bool:
+        """Whether the name is bound to the certificate that a row names."""
+        return self.held(name, {}).row.certificate.lower() == certificate.lower()
+
+    def has_backend(self, name: str, backend: str) -> bool:
+        return True
+
+    def caveat_of_move(self, name: str, old: Front) -> str:
+        """What a reviewer should know of a move to this front end, with a managed certificate."""
+        return ""
+
+    @abstractmethod
+    def batches(self, listed: Listed, settings: Json) -> Batches:
+        """The runs of its role that serve the listed names."""
+
+    @abstractmethod
+    def removal(self, names: Sequence[str]) -> Json:
+        """The role's options that select these names."""
+
+
+class AzureApp(Front):
+    """A container app or a web app. Its role binds one certificate in a run, so names are batched by certificate."""
+
+    @abstractmethod
+    def selectors(self) -> Json:
+        """The role's options that name the app."""
+
+    @abstractmethod
+    def has_managed_certificate(self, name: str) -> bool:
+        """Whether one is issued for the name, bound or not."""
+
+    def batches(self, listed: Listed, settings: Json) -> Batches:
+        by_certificate: dict[str, list[str]] = {}
+        for name in listed.names:
+            by_certificate.setdefault(self._certificate_to_ask_for(listed, name, settings), []).append(name)
+        return Batches(
+            [
+                Batch(names, self.selectors() | {"domains": names, "certificate": certificate})
+                for certificate, names in by_certificate.items()
+            ]
+        )
+
+    def removal(self, names: Sequence[str]) -> Json:
+        return self.selectors() | {"domains": list(names), "certificate": ""}
+
+    def _certificate_to_ask_for(self, listed: Listed, name: str, settings: Json) -> str:
+        """Empty where the role would choose the same by itself, so that most names share one run."""
+        wanted = listed.row(name).certificate or str(settings.get("certificate", ""))
+        if wanted == ACME:
+            return ""
+        if name not in self.names or listed.version == 1:
+            return wanted
+        if wanted and not self.has_certificate(name, wanted):
+            return wanted
+        # Given no certificate, the role would change from an own one to a managed one that is ready.
+        own = self.held(name, settings).row.certificate
+        return own if own and self.has_managed_certificate(name) else ""

@@ -1,0 +1,198 @@
+"""Plans one host of the list: the runs of its role, and a line for each name that is not as asked."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from .._https.options import RunOptions
+from .._problems import Problem
+from .._task import Json, Task
+from .changes import Change, Kind
+from .front import Batch, Front
+from .model import ACME, Listed
+from .reading import scope_option
+from .rehearsal import Rehearsal, rehearse
+from .sheet import row_text
+from .whole import Whole
+
+
+@dataclass
+class HostPlan:
+    key: str = ""  # the front end, as the AWX artifact names it
+    changes: list[Change] = field(default_factory=list)
+    adding: list[Json] = field(default_factory=list)  # the options of each run that has work
+    removing: list[Json] = field(default_factory=list)
+    runs: list[Json] = field(default_factory=list)  # the results that are known without a real run
+    stored: dict[str, str] = field(default_factory=dict)  # by name that may be down, a certificate that covers it
+    writes: bool = False  # as far as it was rehearsed
+
+
+def failed_run(reason: str, message: str) -> Json:
+    return {"failed": True, "reason": reason, "msg": message}
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the plans of all hosts share."""
+
+    task: Task
+    whole: Whole
+    settings: Mapping[str, Json]  # by host of this run, the user's options for its role
+    is_thorough: bool  # rehearse to the end, even where it is plain that the role must run
+
+
+class HostPlanner:
+    def __init__(self, context: Context, host: str, listed: Listed, front: Front) -> None:
+        self._context, self._host, self._listed, self._front = context, host, listed, front
+        self._settings = context.settings[host]
+        self._plan = HostPlan(str(front.place).rpartition(" ")[2])
+        self._refused: dict[str, Problem] = {}
+
+    def plan(self) -> HostPlan:
+        batches = self._front.batches(self._without_refused(), self._settings)
+        self._refused |= batches.refused
+        for batch in batches.to_run:
+            self._plan_additions(batch)
+        self._note_what_no_role_is_asked(batches.left_alone)
+        if leaving := self._context.whole.leaving(self._host):
+            self._plan_removals(leaving)
+        return self._plan
+
+    def _without_refused(self) -> Listed:
+        listed = self._listed
+        for name, row in listed.rows.items():
+            if row.certificate == ACME and not self._settings.get("acme"):
+                found = f"The row of {name} asks for a certificate by acme."
+                self._refused[name] = Problem("invalid_input", found, "Set reconcile_acme.")
+        return replace(listed, names=[name for name in listed.names if name not in self._refused])
+
+    def _note_what_no_role_is_asked(self, served: Sequence[str]) -> None:
+        refused = [{"name": name, "status": "failed", **why.as_result()} for name, why in self._refused.items()]
+        self._plan.runs.append({"failed": False, "serving": list(served), "domains": refused})
+        for name, why in self._refused.items():
+            self._plan.changes.append(Change(Kind.FAIL, name, self._front.place, note=why.message))
+
+    # Names that are listed
+
+    def _plan_additions(self, batch: Batch) -> None:
+        plan, options = self._plan, self._options_to_add(batch)
+        asked = {name: change for name in batch.names if (change := self._asked_of(name))}
+        if not self._context.is_thorough and any(not self._front.has(name) for name in asked):
+            plan.changes += asked.values()
+            self._add_run(options, batch.names)
+            return
+        rehearsal = self._rehearse(options)
+        entries = {entry["name"]: entry for entry in rehearsal.outcome["domains"]}
+        promised = set(rehearsal.outcome["added"])
+        changes = [self._foreseen(name, asked.get(name), entries.get(name), name in promised) for name in batch.names]
+        plan.changes += filter(None, changes)
+        if rehearsal.outcome["changed"] and not any(changes):
+            plan.changes.append(Change(Kind.UPKEEP, "", self._front.place, note="No name changes."))
+        has_page_to_delete = not set(batch.names).isdisjoint(self._settings.get("pages", ()))
+        if rehearsal.is_idle and not has_page_to_delete:
+            plan.runs.append(_result(rehearsal))
+            return
+        served = set(rehearsal.outcome["serving"])
+        self._add_run(options, [name for name in batch.names if name not in served], rehearsal)
+
+    def _add_run(self, options: Json, may_be_down: Sequence[str], rehearsal: Rehearsal | None = None) -> None:
+        self._plan.stored |= {name: found for name in may_be_down if (found := self._front.stored_for(name))}
+        if rehearsal and self._context.task.check_mode:
+            self._plan.runs.append(_result(rehearsal))
+        else:
+            self._plan.adding.append(options)
+
+    def _options_to_add(self, batch: Batch) -> Json:
+        whole, rows = self._context.whole, self._listed.rows
+        options = self._base_options(batch.options) | {"state": "present"}
+        options["on_unready"] = self._settings.get("on_unready", "report")
+        if old := {front.place.id: 1 for name in batch.names for front in whole.old_hosts(name, self._front).values()}:
+            options["take_from"] = list(old)
+        if any(row.behind_proxy for row in rows.values()):
+            users = RunOptions(behind_proxy=self._settings.get("behind_proxy", False))
+            proxied = (name for name in batch.names if self._listed.row(name).behind_proxy or users.is_behind_proxy(name))
+            options["behind_proxy"] = list(proxied)
+        if by_acme := [{"domains": [name]} for name in batch.names if self._listed.row(name).certificate == ACME]:
+            options["acme"] = {"certificates": [*self._settings["acme"].get("certificates", ()), *by_acme]}
+        return options
+
+    def _asked_of(self, name: str) -> Change | None:
+        """What the name's row changes, as far as the front ends alone show it."""
+        front, row = self._front, self._listed.row(name)
+        old = self._context.whole.old_hosts(name, front)
+        # A listener that is not ours keeps the name for good, so there the move ends once the name has arrived.
+        if any(name in other.names or not front.has(name) for other in old.values()):
+            return self._move(name, old)
+        if not front.has(name):
+            return Change(Kind.ADD, name, front.place, row=row)
+        if row.certificate not in ("", ACME) and not front.has_certificate(name, row.certificate):
+            return Change(Kind.CERTIFICATE, name, front.place, row=row)
+        if row.backend and not front.has_backend(name, row.backend):
+            return Change(Kind.BACKEND, name, front.place, row=row)
+        return None
+
+    def _move(self, name: str, old: Mapping[str, Front]) -> Change:
+        row, places = self._listed.row(name), tuple(front.place for front in old.values())
+        is_managed = not (row.certificate or self._settings.get("certificate") or self._settings.get("acme"))
+        caveat = self._front.caveat_of_move(name, next(iter(old.values()))) if is_managed else ""
+        return self._with_what_it_had(Change(Kind.MOVE, name, self._front.place, places, row, caveat), old)
+
+    def _foreseen(self, name: str, asked: Change | None, entry: Json | None, is_promised: bool) -> Change | None:
+        """The name's line, with what the engine has decided."""
+        if entry is None or entry["status"] == "live":
+            return asked
+        if is_promised:
+            kind, note = Kind.FINISH, "" if asked else entry["message"]
+        elif entry["status"] == "failed":
+            kind, note = Kind.FAIL, f"It would fail: {entry['message']} [{entry['reason']}]"
+        elif entry["status"] == "waiting_for_dns":
+            kind, note = Kind.WAIT, f"It waits for its owner: {entry['message']}"
+        else:
+            kind, note = Kind.FINISH, "It then waits for its owner's records." if asked else entry["message"]
+        change = asked or Change(kind, name, self._front.place, row=self._listed.row(name))
+        return replace(change, note=f"{change.note} {note}".strip())
+
+    # Names that have left the list
+
+    def _plan_removals(self, names: Sequence[str]) -> None:
+        """By name, and not by purge: so exactly what was counted goes, and no name that is on its way elsewhere."""
+        front, options = self._front, self._base_options(self._front.removal(names)) | {"state": "absent"}
+        options["names_elsewhere"] = self._context.whole.under_wildcards(names)
+        for name in names:
+            change = Change(Kind.REMOVE, name, old=(front.place,))
+            self._plan.changes.append(self._with_what_it_had(change, {self._host: front}))
+        self._plan.writes = True
+        if self._context.task.check_mode:
+            self._plan.runs.append(_result(self._rehearse(options)))
+        else:
+            self._plan.removing.append(options)
+
+    def _with_what_it_had(self, change: Change, old: Mapping[str, Front]) -> Change:
+        name, was, lost = change.name, [], []
+        for host, front in old.items():
+            if front.has(name):
+                held = front.held(name, self._context.settings.get(host, self._settings))
+                was.append(row_text(Listed(front.place, [name], {name: held.row}), name))
+                lost.append(held.lost)
+        return replace(change, was=tuple(was), lost=" and ".join(filter(None, lost)))
+
+    # Both
+
+    def _base_options(self, selectors: Json) -> Json:
+        return selectors | scope_option(self._listed.place) | {"wait_for_owners": False}
+
+    def _rehearse(self, options: Json) -> Rehearsal:
+        role = self._front.role
+        given = {option: value for option, value in self._settings.items() if option in role.spec} | options
+        if "acme" in options:
+            given["acme"] = self._settings["acme"] | options["acme"]
+        rehearsal = rehearse(self._context.task, role, given, with_dns=self._context.is_thorough)
+        self._plan.writes |= rehearsal.outcome["changed"]
+        return rehearsal
+
+
+def _result(rehearsal: Rehearsal) -> Json:
+    """The role's result, less the entries of live names, which would be most of a long list's."""
+    entries = [entry for entry in rehearsal.outcome["domains"] if entry["status"] != "live"]
+    return rehearsal.outcome | {"domains": entries, "ready": []}

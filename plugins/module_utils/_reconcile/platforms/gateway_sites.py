@@ -1,0 +1,92 @@
+"""Turns a gateway's site into a row of the list, and a row into a site. Pure."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Container
+
+from ..._azure.arm import dig
+from ..._azure.gateway import marks
+from ..._azure.gateway.model import LISTENERS, PATH_MAPS, POOLS, PROBES, RULES, SETTINGS, Gateway
+from ..._task import Json
+from ..backend import Servers
+
+_PLAIN_PROBE = {"path": "/", "interval": 30, "timeout": 30, "threshold": 3, "status_codes": ["200-399"]}
+_PLAIN_TIMEOUT = 30
+
+
+class Site:
+    """One of our sites, as the gateway has it."""
+
+    def __init__(self, gateway: Gateway, name: str) -> None:
+        self._gateway, self._name = gateway, name
+        self._settings = self._part(SETTINGS, marks.DEFAULT)
+
+    @property
+    def servers(self) -> Servers:
+        entries = self._part(POOLS, marks.DEFAULT).get("backendAddresses") or ()
+        addresses = sorted((entry.get("fqdn") or entry.get("ipAddress") or "").lower() for entry in entries)
+        return Servers(tuple(addresses), self._settings.get("protocol", "").lower(), self._settings.get("port", 0))
+
+    @property
+    def backend_settings(self) -> Json:
+        """The options of its backend, beyond the servers, that are not at their defaults."""
+        timeout = self._settings.get("requestTimeout")
+        settings = {
+            "host_name": self._settings.get("hostName"),
+            "override_path": self._settings.get("path"),
+            "timeout": None if timeout == _PLAIN_TIMEOUT else timeout,
+            "probe": self._probe(),
+        }
+        return {option: value for option, value in settings.items() if value}
+
+    def backend_with(self, servers: Servers) -> Json:
+        """Its backend as it is, but for the servers. A Host header that named the old server names the new one."""
+        now, backend = self.servers, self.backend_settings
+        if backend.get("host_name") in now.addresses:
+            backend["host_name"] = servers.addresses[0]
+        return backend | as_backend(now) | as_backend(servers)
+
+    def beyond(self, template: Json) -> list[str]:
+        """What it has that a new site, made from a row and `template`, would lack."""
+        listener, given = self._part(LISTENERS, marks.HTTPS), template.get("backend") or {}
+        has = {
+            "path routes": self._part(PATH_MAPS, marks.PATHS),
+            "a redirect from HTTP": self._part(LISTENERS, marks.HTTP) and not template.get("redirect_http"),
+            "a firewall policy": listener.get("firewallPolicy"),
+            "an SSL profile": listener.get("sslProfile"),
+            "rewrite rules": self._part(RULES, marks.HTTPS).get("rewriteRuleSet"),
+        }
+        for option, value in self.backend_settings.items():
+            has[f"its backend's {option}"] = not _gives(given.get(option), value)
+        return [what for what, present in has.items() if present]
+
+    def _probe(self) -> Json:
+        held = self._part(PROBES, marks.DEFAULT)
+        options = {
+            **{option: held.get(option) for option in ("path", "interval", "timeout")},
+            "threshold": held.get("unhealthyThreshold"),
+            "status_codes": dig(held, "match", "statusCodes"),
+        }
+        return {option: value for option, value in options.items() if value and value != _PLAIN_PROBE[option]}
+
+    def _part(self, collection: str, part: str) -> Json:
+        return self._gateway.properties(collection, marks.child_name(self._name, part))
+
+
+def _gives(given: object, held: object) -> bool:
+    if isinstance(given, dict) and isinstance(held, dict):
+        return held.keys() <= given.keys()
+    return given == held
+
+
+def as_backend(servers: Servers) -> Json:
+    way = {"protocol": servers.protocol, "port": servers.port} if servers.protocol else {}
+    return {"addresses": list(servers.addresses), **way}
+
+
+def site_name(name: str, taken: Container[str]) -> str:
+    """The host name itself, where that can be a new site's name."""
+    if marks.SITE_NAME.fullmatch(name) and name not in taken:
+        return name
+    return f"{name.replace('*', 'any')[:31]}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"

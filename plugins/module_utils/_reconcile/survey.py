@@ -1,0 +1,58 @@
+"""Writes down what front ends have now, as a list: for an export, and for the record of a run."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from .._task import Json, Task
+from .._wait import in_parallel
+from .front import Front
+from .model import Listed
+from .reading import scope_option
+from .rehearsal import rehearse
+
+WORKERS = 6  # front ends at once. Each asks DNS from many threads of its own
+
+
+@dataclass(frozen=True)
+class Survey:
+    listed: Listed
+    elsewhere: set[str]  # the names that lead to another host
+    outcomes: list[Json]  # of the role in check mode, given these rows
+
+
+def survey(task: Task, fronts: Sequence[Front]) -> list[Survey]:
+    return in_parallel(lambda front: _survey(task, front), fronts, WORKERS)
+
+
+def _survey(task: Task, front: Front) -> Survey:
+    """A name that leads elsewhere, with a certificate that allows it, is taken to be behind a proxy."""
+    held = {name: front.held(name, {}) for name in sorted([*front.names, *front.foreign])}
+    listed = Listed(front.place, list(held), {name: found.row for name, found in held.items()}, version=2)
+    common = scope_option(front.place) | {"on_unready": "report", "visit": False}
+    batches = front.batches(listed, {}).to_run
+    outcomes = [rehearse(task, front.role, batch.options | common).outcome for batch in batches]
+    elsewhere = {name for outcome in outcomes for name in outcome["elsewhere"] if name in held}
+    for name in elsewhere:
+        listed.rows[name] = replace(held[name].row, behind_proxy=held[name].may_be_proxied)
+    return Survey(listed, elsewhere, outcomes)
+
+
+def second_homes(surveys: Sequence[Survey]) -> list[set[str]]:
+    """For each front end, its names that belong in another's row: the one that DNS leads to, or else the first."""
+    holders: dict[str, list[Survey]] = {}
+    for found in surveys:
+        for name in found.listed.names:
+            holders.setdefault(name, []).append(found)
+    home = {name: min(among, key=lambda found: name in found.elsewhere) for name, among in holders.items()}
+    return [{name for name in found.listed.names if home[name] is not found} for found in surveys]
+
+
+def earlier_list(task: Task, fronts: Sequence[Front]) -> list[Listed]:
+    """The list that puts these front ends back as they are now. A name that is on two has one row."""
+    surveys = survey(task, fronts)
+    return [
+        replace(found.listed, names=[name for name in found.listed.names if name not in spare])
+        for found, spare in zip(surveys, second_homes(surveys), strict=True)
+    ]
