@@ -10,15 +10,28 @@ from hypothesis import strategies as st
 
 from ansible_collections.lastmile.cloud.plugins.module_utils._errors import BadInput
 from ansible_collections.lastmile.cloud.plugins.plugin_utils import _domain_list
-from ansible_collections.lastmile.cloud.plugins.plugin_utils._domain_list import ListedApp, read_list
-from tests.support.playbooks import run_playbook
+from ansible_collections.lastmile.cloud.plugins.plugin_utils._domain_list import read_list
+from ansible_collections.lastmile.cloud.plugins.module_utils._https.places import Place, Platform
+from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.model import Listed, Row
+from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.sheet import as_csv
+from tests.support.playbooks import BIN, run_playbook, run_program
 
 HEADER = "domain,resource_group,app,plan\n"
 CLEAN = f"{HEADER}a.example.com,prod,shop,007\nxn--bcher-kva.example,prod,shop,\n,prod,old,x\n"
 APPS = [
-    ListedApp("prod", "shop", {"a.example.com": {"plan": "007"}, "xn--bcher-kva.example": {"plan": ""}}),
-    ListedApp("prod", "old"),
+    ("prod", "shop", {"a.example.com": {"plan": "007"}, "xn--bcher-kva.example": {"plan": ""}}),
+    ("prod", "old", {}),
 ]
+ONE, TWO = "11111111-1111-1111-1111-111111111111", "22222222-2222-2222-2222-222222222222"
+WIDE = "domain,resource_group,app,platform,subscription,project,slot,backend,certificate,behind_proxy\n"
+
+
+def apps_of(text, columns=None):
+    return [(app.listed.place.group, app.listed.place.name, app.cells) for app in read_list(text.encode(), columns)]
+
+
+def listed(text, columns=None):
+    return [app.listed for app in read_list(text.encode(), columns)]
 
 
 @pytest.mark.parametrize(
@@ -38,7 +51,7 @@ APPS = [
     ],
 )
 def test_files_as_people_save_them(text):
-    assert read_list(text.encode()) == APPS
+    assert apps_of(text) == APPS
 
 
 @pytest.mark.parametrize(
@@ -55,6 +68,18 @@ def test_files_as_people_save_them(text):
         (f"{CLEAN}b.example.co", "Row 5: its resource_group is empty"),
         (f'{CLEAN}b.example.com,prod,shop,"cut', "Row 5 is not valid CSV"),
         (f"{CLEAN}b.example.com,prod,shop,Acme, Inc.", "Row 5 has more cells"),
+        ("resource_group,app,domain\nprod,shop,a.test\nprod,shop", "Row 3: it is short, and ends before its domain"),
+        (f"{CLEAN}www.m?ller.example,prod,shop", "Row 5: 'www.m?ller.example' is not a host name"),
+        (f"{WIDE}a.test,web,portal,app_service,,", "Row 2: it is short, and ends before its slot"),
+        (f"{WIDE}a.test,web,portal,app_service,,,,,,\nb.test,web,x,heroku,,,,,,", "Row 3: 'heroku' is not a platform"),
+        (f"{WIDE}a.test,prod,shop,container_apps,,,staging,,,", "Row 2: it has a slot, which container_apps can't use"),
+        (f"{WIDE}a.test,,map,certificate_manager,,,,,acme,", "Row 2: it has a certificate"),
+        (f"{WIDE}a.test,web,portal,app_service,Premium,,,,,", "Row 2: 'Premium' is not a valid subscription"),
+        (f"{WIDE}a.test,web,portal,app_service,,,,,https://v.test/secrets/a,", "Store it with appservice_certificate"),
+        (f"{WIDE}a.test,web,portal,app_service,,,,,,maybe", "Row 2: its behind_proxy is 'maybe'"),
+        (f"{WIDE}a.test,prod,edge,application_gateway,,,,a.test/path,,", "Row 2: 'a.test/path' is not a backend"),
+        (f"{WIDE}a.test,web,x,app_service,,,,,one,\na.test,web,x,app_service,,,,,two,", "Rows 2 and 3 ask different"),
+        (f"domain,resource_group,app,subscription\na.test,p,x,{ONE}\nb.test,p,x,{TWO}", "set columns: {subscription:"),
         (f"{CLEAN}#N/A,prod,shop", "Row 5: '#N/A' is not a host name"),
         (CLEAN + "b.example.com,prod,{{ x }}", "Row 5: '{{ x }}' is not a valid app"),
         (f"{CLEAN}bücher.example,prod,shop".encode("cp1252"), "Line 5 is not UTF-8"),
@@ -69,7 +94,7 @@ def test_a_fault_is_named_with_its_row(content, message):
 @pytest.mark.parametrize(("limit", "size"), [("MOST_ROWS", 3), ("MOST_APPS", 2)])
 def test_the_limits(monkeypatch, limit, size):
     monkeypatch.setattr(_domain_list, limit, size)
-    assert read_list(CLEAN.encode()) == APPS
+    assert apps_of(CLEAN) == APPS
     with pytest.raises(BadInput, match="Row 5 is over the limit"):
         read_list(f"{CLEAN},prod,more".encode())
 
@@ -83,7 +108,68 @@ def test_any_cell_comes_back_under_any_delimiter_and_order(notes, delimiter, ord
     rows = [HEADER.strip().split(","), *([f"n{n}.example.com", "prod", "shop", note] for n, note in enumerate(notes))]
     csv.writer(file := io.StringIO(), delimiter=delimiter).writerows([row[n] for n in order] for row in rows)
     (app,) = read_list(file.getvalue().encode())
-    assert app.rows == {f"n{n}.example.com": {"plan": note.strip()} for n, note in enumerate(notes)}
+    assert app.cells == {f"n{n}.example.com": {"plan": note.strip()} for n, note in enumerate(notes)}
+
+
+def test_version_2_as_people_type_it():
+    rows = (
+        f"a.test,Web,Portal,App Service,{ONE.upper()},,Staging,,bank,TRUE\n"
+        "b.test,prod,shop,,,,production,,ACME,no\n"
+        'c.test,prod,edge_1,application-gateway,,,,"HTTP://B.internal:8080/, a.internal",,\n'
+        "d.test,,sites,certificate_manager,,My-Project,\n"
+    )
+    backend = "http://a.internal:8080 http://b.internal:8080"
+    assert [(front.place, front.rows) for front in listed(WIDE + rows)] == [
+        (Place(Platform.APP_SERVICE, ONE, "Web", "portal", "staging"), {"a.test": Row("bank", "", True)}),
+        (Place(Platform.CONTAINER_APPS, "", "prod", "shop"), {"b.test": Row("acme")}),
+        (Place(Platform.APPLICATION_GATEWAY, "", "prod", "edge_1"), {"c.test": Row(backend=backend)}),
+        (Place(Platform.CERTIFICATE_MANAGER, "my-project", "", "sites"), {}),
+    ]
+
+
+def test_columns_names_the_users_headings_and_no_other_column_is_ours():
+    text = "Domain,Host name,Group,Cluster,TLS,Subscription\nacme.test,a.test,prod,shop,bank,Premium\n"
+    columns = {"domain": "Host Name", "resource_group": "group", "app": "Cluster", "certificate": "TLS"}
+    (app,) = read_list(text.encode(), columns)
+    assert app.listed == Listed(Place(Platform.CONTAINER_APPS, "", "prod", "shop"), ["a.test"], {"a.test": Row("bank")}, 2)
+    assert app.cells == {"a.test": {"domain": "acme.test", "tls": "bank", "subscription": "Premium"}}
+    with pytest.raises(BadInput, match="Row 1 has no column stage"):
+        read_list(text.encode(), columns | {"slot": "Stage"})
+
+
+@pytest.mark.parametrize(
+    ("second", "columns", "scopes"),
+    [(ONE, {}, [ONE]), (TWO, {"subscription": "subscription"}, [ONE, TWO]), (TWO, {"subscription": ""}, [""])],
+)
+def test_a_subscription_column_of_ids(second, columns, scopes):
+    text = f"domain,resource_group,app,subscription\na.test,p,x,{ONE}\nb.test,p,x,{second}"
+    assert [front.place.scope for front in listed(text, columns)] == scopes
+
+
+@given(st.text(st.sampled_from('=+-@a ,;"#'), min_size=1).map(str.strip), st.sampled_from(["prod", "-prod"]))
+def test_a_written_list_reads_back_and_has_no_formula(certificate, group):
+    rows = {"*.a.test": Row(certificate, "", True)}
+    fronts = [Listed(Place(Platform.APP_SERVICE, ONE, group, "portal"), list(rows), rows, 2)]
+    fronts.append(Listed(Place(Platform.CERTIFICATE_MANAGER, "project", "", "sites"), version=2))
+    assert listed(as_csv(fronts)) == fronts
+    assert not [cell for row in csv.reader(io.StringIO(as_csv(fronts))) for cell in row if cell.startswith(tuple("=+-@"))]
+
+
+def test_no_host_has_a_copy_of_the_list(tmp_path):
+    (tmp_path / "list.csv").write_text(HEADER + "".join(f"n{n}.test,prod,app{n},\n" for n in range(300)))
+    (tmp_path / "domains_csv.yml").write_text("{plugin: lastmile.cloud.domains_csv, file: list.csv}")
+    assert run_program([BIN / "ansible-inventory", "-i", "domains_csv.yml", "--list"], tmp_path).count('"app299"') == 3
+
+
+@pytest.mark.parametrize("sources", [("servers.ini", "domains_csv.yml"), ("domains_csv.yml", "servers.ini")])
+def test_a_server_with_an_apps_name_keeps_its_connection(tmp_path, sources):
+    (tmp_path / "list.csv").write_text(CLEAN)
+    (tmp_path / "domains_csv.yml").write_text("{plugin: lastmile.cloud.domains_csv, file: list.csv}")
+    (tmp_path / "servers.ini").write_text("[web]\nshop\n")
+    told = "{{ ['shop', 'old'] | map('extract', hostvars, 'ansible_connection') | map('default', 'ssh') | join('+') }}"
+    play = {"hosts": "localhost", "gather_facts": False, "tasks": [{"ansible.builtin.debug": {"msg": told}}]}
+    (tmp_path / "site.yml").write_text(json.dumps([play]))
+    assert "ssh+local" in run_playbook("site.yml", tmp_path, None, "-i", sources[0], "-i", sources[1])
 
 
 def test_hosts_groups_and_cells_that_stay_text(tmp_path):

@@ -1,21 +1,75 @@
-"""The first and last steps of the playbook reconcile."""
+"""The playbooks reconcile and export, in process."""
+
+import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from ansible_collections.lastmile.cloud.plugins.module_utils._errors import Failure
-from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile import plan
-from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.result import conclude
+from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.result import Host
+from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.whole import default_max_removals
+from ansible_collections.lastmile.cloud.sandbox.services.azure.container_model import VERIFICATION_ID
+from ansible_collections.lastmile.cloud.sandbox.services.google.oauth import PROJECT
+from tests.support.gateways import secret
+from tests.support.lists import reconcile
+from tests.support.roles import run_role
 
-SCENARIO = """
+PRINCIPAL, SECRET = "11111111-2222-3333-4444-666666666666", secret("all", "edge-certs")
+SCENARIO = f"""
+azure_dns:
+  - name: example.com
+    resource_group: dns
+    records: [a CNAME one.main.test, b CNAME one.main.test, c CNAME two.main.test, w CNAME portal.azurewebsites.net,
+              asuid.a TXT {VERIFICATION_ID}, asuid.b TXT {VERIFICATION_ID}, asuid.c TXT {VERIFICATION_ID},
+              bank CNAME one.main.test, asuid.bank TXT {VERIFICATION_ID}, f A 203.0.113.230,
+              m A 203.0.113.211, _acme-challenge.m CNAME m.7.authorize.certificatemanager.goog]
+dns:
+  example.net: []
 container_apps:
-  environments: [{name: main, resource_group: prod}]
+  environments:
+    - name: main
+      resource_group: prod
+      static_ip: 203.0.113.20
+      default_domain: main.test
+      certificates: [{{name: bank, names: [bank.example.com]}}, {{name: wild, names: ["*.example.com"]}}]
+      managed_certificates:
+        [{{name: a, subject: a.example.com}}, {{name: b, subject: b.example.com}}, {{name: c, subject: c.example.com}}]
   apps:
-    - {name: one, resource_group: prod, environment: main, domains: [{name: a.test}, {name: B.test}, {name: c.test}]}
-    - {name: two, resource_group: prod, environment: main, domains: [{name: d.test}]}
-    - {name: unlisted, resource_group: prod, environment: main, domains: [{name: e.test}]}
+    - name: one
+      resource_group: prod
+      environment: main
+      domains:
+        - {{name: a.example.com, certificate: a}}
+        - {{name: b.example.com, certificate: b}}
+        - {{name: bank.example.com, certificate: bank}}
+    - {{name: two, resource_group: prod, environment: main, domains: [{{name: c.example.com, certificate: c}}]}}
+app_service:
+  apps: [{{name: portal, resource_group: web, address: 203.0.113.220, domains: {{w.example.com: managed}}}}]
+identities: [{{name: edge, resource_group: prod, principal_id: {PRINCIPAL}}}]
+key_vault: [{{name: edge-certs, resource_group: prod, certificates: {{all: ["*.example.com"]}}, readers: [{PRINCIPAL}]}}]
+application_gateways:
+  - {{name: edge, resource_group: prod, address: 203.0.113.230, dns_label: edge, identity: edge,
+      customers: [{{name: theirs, host_names: [f.example.com]}}]}}
+google_compute:
+  - proxies: [{{name: mapped, certificate_map: sites, addresses: [203.0.113.211]}}]
+google_certificate_manager:
+  - authorizations: [{{name: m, domain: m.example.com, data: m.7.authorize.certificatemanager.goog}}]
+    certificates: [{{name: m, domains: [m.example.com], authorizations: [m]}}]
+    maps: [{{name: sites, entries: [{{name: m, hostname: m.example.com, certificates: [m]}}]}}]
 """
+OUR_DNS = {"dns": "azure", "dns_fallback": "external"}
+ONE, TWO = "prod,one,container_apps", "prod,two,container_apps"
+PORTAL, EDGE, MAP = "web,portal,app_service", "prod,edge,application_gateway", ",sites,certificate_manager"
+NOW = {"a": ONE, "b": ONE, "bank": ONE, "c": TWO, "w": PORTAL, "f": EDGE, "m": MAP}
+
+
+def sheet(**changes):
+    """The list of what the scenario has, with rows changed or, for None, gone. Every front end keeps its host."""
+    rows = [f"{name if '.' in name else full(name)},{row}" for name, row in (NOW | changes).items() if row]
+    spare = (f",{front}" for front in dict.fromkeys(NOW.values()))
+    return "\n".join(["domain,resource_group,app,platform,certificate,backend,behind_proxy", *rows, *spare])
+
+
+def full(name):
+    return f"{name}.example.com"
 
 
 @pytest.fixture
@@ -23,82 +77,202 @@ def cloud(make_cloud):
     return make_cloud(SCENARIO)
 
 
-def planned(cloud, listed, **options):
-    apps = {"hosts": list(listed), "apps": list(listed), "resource_groups": ["Prod"] * len(listed)}
-    result = cloud.run("_reconcile_plan", **apps, domains=list(listed.values()), **{"max_removals": 10} | options)
-    assert not cloud.writes
+def run(cloud, text, **options):
+    return reconcile(cloud, text, **{"settings": OUR_DNS} | options)
+
+
+def ok(cloud, text, **options):
+    result = run(cloud, text, **options)
+    assert not result["failure"], result["failure"]["msg"]
     return result
 
 
-@pytest.mark.parametrize(("lists_refused", "requests"), [(False, 1), (True, 3)])
-def test_moves_and_removals(cloud, lists_refused, requests):
-    if lists_refused:
-        cloud.fault(path=r"containerApps\?", status=403, times=-1)
-    result = planned(cloud, {"one": ["a.test"], "two": ["b.test", "new.test"]})
-    assert result["removals"] == {"one": ["c.test"], "two": ["d.test"]}
-    assert [each.rpartition("/")[2] for each in result["take_from"].pop("two")] == ["one"]
-    assert (result["take_from"], result["unread"], len(cloud.requests)) == ({}, {}, requests)
+def refused(cloud, text, **options):
+    failure = run(cloud, text, **options)["failure"]
+    assert not cloud.writes
+    return failure["reason"], failure["msg"]
 
 
-def test_the_limit_is_for_the_whole_list(cloud):
-    listed = {"one": ["a.test", "b.test"], "two": []}
-    assert planned(cloud, listed, max_removals=2)["removals"] == {"one": ["c.test"], "two": ["d.test"]}
-    refused = planned(cloud, listed, max_removals=1)
-    assert (refused["reason"], "2 names (c.test, d.test)" in refused["msg"]) == ("purge_refused", True)
+def export(cloud, file):
+    result = cloud.ok("_export", file=str(file), resource_groups=["*"], projects=[PROJECT])
+    assert not cloud.writes
+    return "\n".join(result["lines"])
 
 
-def test_a_name_that_is_given_to_a_missing_app_stays_where_it_is(cloud):
-    result = planned(cloud, {"two": [], "tow": ["d.test"]})
-    assert (result["removals"], result["unread"]["tow"]["reason"]) == ({}, "not_found")
+def test_an_export_is_a_list_with_nothing_to_do(cloud, tmp_path):
+    ok(cloud, sheet(g=f"{EDGE},{SECRET},http://10.0.2.4"))
+    cloud.load({"azure_dns": [{"name": "example.com", "resource_group": "dns", "records": ["bank CNAME cdn.example.net"]}]})
+    (file := tmp_path / "list.csv").write_text("the user's own")
+    assert "Marked behind_proxy, as they lead elsewhere: bank.example.com." in export(cloud, file)
+    assert [kept.read_text() for kept in tmp_path.glob("list.csv.*~")] == ["the user's own"]
+    rows = {row.partition(".")[0]: row.split(",")[-3:] for row in file.read_text().splitlines()[1:]}
+    plain = {name: ["", "", ""] for name in NOW}
+    assert rows == plain | {"bank": ["", "bank", "true"], "g": ["http://10.0.2.4", SECRET, ""]}
+    result = ok(cloud, file.read_text())
+    assert (result["lines"], result["ran"], result["complete"]) == (["Apps: 5. Names served: 8. Nothing changed."], [], True)
+    assert not ok(cloud, sheet(g=EDGE), settings={})["complete"]
+
+
+def test_an_export_names_what_a_list_cannot_hold(cloud, tmp_path):
+    behind = {"name": "behind", "resource_group": "web", "domains": {full("f"): "", full("z"): ""}}
+    classic = {"certificates": [{"name": "old", "domains": ["old.example.net"]}]}
+    classic["proxies"] = [{"name": "classic", "certificates": ["old"], "addresses": ["203.0.113.9"]}]
+    cloud.load({"app_service": {"apps": [behind]}, "google_compute": [classic]})
+    told = export(cloud, file := tmp_path / "list.csv")
+    assert "old.example.net with the classic certificate old" in told
+    assert "The app web/behind was left out, with f.example.com, z.example.com" in told
+    assert not ok(cloud, file.read_text())["changed"]
+
+
+def test_names_join_on_every_platform(cloud):
+    joining = sheet(n1=TWO, n2=f"{TWO},wild", n3=PORTAL, n4=f"{EDGE},{SECRET},10.0.2.4:80", n5=MAP)
+    new = [full(f"n{n}") for n in range(1, 6)]
+    result = ok(cloud, joining, settings=OUR_DNS | {"site": {"redirect_http": True}})
+    assert (sorted(result["added"]), result["ran"]) == (new, ["two", "portal", "edge", "sites"])
+    assert all(map(cloud.serves, [*new, *map(full, NOW)]))
+    assert "lm1.n4.example.com.http" in json.dumps(cloud.state()["application_gateways"])
+    assert not [write for write in cloud.writes if "compute" in write["host"]]
+    assert ok(cloud, joining)["ran"] == []
+
+
+def test_check_mode_has_one_line_for_each_name(cloud):
+    result = ok(cloud, sheet(a=TWO, b=None, c=f"{TWO},wild", n=PORTAL, **{"late.example.net": ONE}), check=True)
+    late = "The TXT record asuid.late.example.net is missing. Create it with the value"
+    assert result["lines"] == [
+        f"add         late.example.net to container app prod/one. It waits for its owner: {late} {VERIFICATION_ID}.",
+        "remove      b.example.com from container app prod/one.",
+        "move        a.example.com from container app prod/one to container app prod/two.",
+        "certificate c.example.com on container app prod/two with certificate wild.",
+        "add         n.example.com to app web/portal.",
+        "Apps: 5. Names served: 6.",
+    ]
+    assert (result["changed"], result["ran"], cloud.writes) == (True, [], [])
+
+
+def test_a_run_changes_nothing_outside_the_approved_plan(cloud, tmp_path):
+    plan, asked = str(tmp_path / "plan.json"), {"a": None, "b": None, "w": None, "n": TWO}
+    assert refused(cloud, sheet(**asked), check=True)[0] == "purge_refused"
+    ok(cloud, sheet(**asked), check=True, plan_file=plan)
+    for more in ({"c": None}, {"n": ONE}, {"n": f"{TWO},wild"}, {"bank": TWO}):
+        reason, message = refused(cloud, sheet(**asked | more), approved=plan)
+        assert (reason, full(*more) in message) == ("plan_changed", True)
+    assert sorted(ok(cloud, sheet(**asked), approved=plan, limit=["one"])["removed"]) == [full("a"), full("b")]
+    assert ok(cloud, sheet(**asked), approved=plan)["added"] == [full("n")]
+
+
+@pytest.mark.parametrize("content", ["", "[]", '{"format": 2}', '{"format": 1, "changes": [{"action": "add"}]}'])
+def test_an_approved_file_that_is_no_plan_is_refused(cloud, tmp_path, content):
+    (plan := tmp_path / "plan.json").write_text(content)
+    assert refused(cloud, sheet(n=ONE), approved=str(plan))[0] == "invalid_input"
+
+
+def test_the_record_of_a_run_undoes_it(cloud, tmp_path):
+    ok(cloud, sheet(g=f"{EDGE},{SECRET},http://10.0.2.4:8080"))
+    export(cloud, before := tmp_path / "before.csv")
+    records = tmp_path / "records"
+    ok(cloud, sheet(g=EDGE, **{"late.example.net": ONE}), record_dir=str(records))
+    assert not records.exists()
+
+    result = ok(cloud, sheet(a=TWO, bank=None, w=None, m=None, n=TWO), record_dir=str(records), max_removals=4)
+    assert [line.split(",")[-2] for line in result["lines"] if line.startswith("bank.")] == ["bank"]
+    assert not any(map(cloud.serves, map(full, ["bank", "w", "g", "m"])))
+    (record,) = records.iterdir()
+    ok(cloud, record.read_text())
+    export(cloud, after := tmp_path / "after.csv")
+    assert after.read_text() == before.read_text()
+    assert all(map(cloud.serves, map(full, [*NOW, "g"])))
+
+
+def test_a_site_that_no_row_can_restore_goes_only_when_approved(cloud, tmp_path):
+    backend = {"addresses": ["10.0.2.4"], "port": 80, "timeout": 60}
+    site = {"name": "shop", "host_names": [full("g"), full("h")], "key_vault_secret_id": SECRET, "backend": backend}
+    site["paths"] = [{"name": "api", "paths": ["/api/*"], "backend": backend}]
+    run_role(cloud, "appgateway_https", resource_group="prod", gateway="edge", sites=[site], dns="azure")
+    assert ok(cloud, sheet(g=EDGE, h=EDGE))["ran"] == []
+
+    assert run(cloud, sheet(g=f"{EDGE},,10.0.2.5", h=f"{EDGE},,10.0.2.6"))["failure"]["reason"] == "invalid_input"
+    ok(cloud, sheet(g=f"{EDGE},,10.0.2.5", h=EDGE))
+    reason, message = refused(cloud, sheet(g=f"{EDGE},,http://10.0.2.5"))
+    assert (reason, "h.example.com (path routes and its backend's timeout)" in message) == ("purge_refused", True)
+    ok(cloud, sheet(g=EDGE), check=True, plan_file=(plan := str(tmp_path / "plan.json")))
+    assert ok(cloud, sheet(g=f"{EDGE},,http://10.0.2.5"), approved=plan)["removed"] == [full("h")]
+    assert (cloud.serves(full("g")), cloud.serves(full("h"))) == (True, False)
+
+
+def test_a_listener_that_is_not_ours_is_never_changed(cloud):
+    for text in (sheet(f=None), sheet(f=f"{EDGE},{SECRET},10.9.9.9")):
+        assert (ok(cloud, text)["changed"], cloud.writes) == (False, [])
+
+
+@pytest.mark.parametrize(("held", "most"), [(0, 2), (8, 2), (59, 5), (100, 10), (10_000, 10)])
+def test_a_tenth_of_the_names_may_go(held, most):
+    assert default_max_removals(held) == most
+
+
+def test_removals_are_counted_over_the_whole_list_and_made_on_the_hosts_of_the_run(cloud):
+    reason, message = refused(cloud, sheet(a=None, c=None, w=None), limit=["two"])
+    assert (reason, "3 names" in message) == ("purge_refused", True)
+    result = ok(cloud, sheet(a=None, b=TWO, c=None), limit=["one"])
+    assert (result["removed"], result["complete"]) == ([full("a")], False)
+    assert all(map(cloud.serves, map(full, "bc")))
+
+
+def test_a_failure_is_charged_to_its_host_and_holds_up_no_other(cloud):
+    result = run(cloud, sheet(c="prod,tow,container_apps", m=",stes,certificate_manager", n=PORTAL))
+    assert {host: failure["reason"] for host, failure in result["failures"].items()} == dict.fromkeys(
+        ("tow", "stes"), "not_found"
+    )
+    assert (result["added"], result["removed"], result["complete"]) == ([full("n")], [], False)
+
+
+def test_a_blank_certificate_keeps_what_is_bound(cloud):
+    ok(cloud, sheet(a=f"{ONE},wild"))
+    assert cloud.writes
+    assert (ok(cloud, sheet())["changed"], cloud.writes) == (False, [])
+
+
+def test_a_blank_subscription_beside_its_id_is_the_same_app(cloud):
+    own = cloud.world.environment()["AZURE_SUBSCRIPTION_ID"]
+    fronts = {
+        host: {"place": {"platform": "container_apps", "scope": scope, "group": "prod", "name": "one"}, "names": names}
+        for host, scope, names in (("x", "", [full("a")]), ("y", own, [full("b"), full("bank")]))
+    }
+    assert cloud.ok("_reconcile_plan", fronts=fronts, settings={"x": {}, "y": {}})["work"] == {}
+
+
+def test_a_name_keeps_its_answer_when_a_wildcard_leaves_another_host(cloud):
+    ok(cloud, sheet(**{"*.example.com": f"{ONE},wild"}))
+    vip = {"resource_group": "prod", "app": "two", "domains": [full("vip")], "certificate": "wild"}
+    run_role(cloud, "containerapp_https", **vip, dns="azure")
+    proof = {"name": "asuid.vip.example.com", "type": "TXT", "value": VERIFICATION_ID}
+    cloud.ok("azure_dns_records", state="absent", records=[proof])
+    assert cloud.serves(full("vip"))
+    assert ok(cloud, sheet(vip=TWO), limit=["one"])["removed"] == ["*.example.com"]
+    assert cloud.serves(full("vip"))
 
 
 @pytest.mark.parametrize(
-    ("listed", "options", "message"),
+    ("status", "reason", "facts", "fails"),
     [
-        ({"one": ["a.test"], "two": ["A.test"]}, {}, "a.test is listed for both one and two"),
-        ({"one": ["a.test"]}, {"other_apps": ["two"]}, "lacks apps of the list (two)"),
-        ({"one": ["a.test"]}, {"reserved": {"state": "", "purge": True}}, "decides containerapp_https_purge for"),
-        ({"one": ["a.test"]}, {"max_removals": -1}, "max_removals is -1"),
+        ("waiting_for_dns", "txt_missing", "", False),
+        ("waiting_for_dns", "txt_missing", "stored", True),
+        ("waiting_for_dns", "points_elsewhere", "stored elsewhere", False),
+        ("waiting_for_dns", "dns_lookup_failed", "stored", False),
+        ("failed", "caa_forbids", "", False),
+        ("failed", "caa_forbids", "stored", True),
+        ("failed", "caa_forbids", "stored serving", False),
+        ("failed", "certificate_failed", "", True),
+        ("failed", "certificate_failed", "serving", False),
+        ("failed", "validation_unsupported", "serving asked", True),
+        ("issuing", "certificate_pending", "", True),
+        ("issuing", "certificate_pending", "hurried", False),
     ],
 )
-def test_input_that_could_remove_too_much_is_refused(cloud, listed, options, message):
-    result = planned(cloud, listed, **options)
-    assert (result["reason"], message in result["msg"], cloud.requests) == ("invalid_input", True, [])
+def test_what_fails_a_host(status, reason, facts, fails):
+    def only_if(fact):
+        return {"a.test": "own"} if fact in facts else {}
 
-
-HOSTS, NAMES = st.sampled_from("xyz"), st.sampled_from("abcdef")
-
-
-@given(st.dictionaries(NAMES, HOSTS), st.dictionaries(HOSTS, st.sets(NAMES)), st.integers(0, 8))
-def test_each_held_name_stays_moves_or_goes(home, held, most):
-    unlisted = sum(name not in home for names in held.values() for name in names)
-    if unlisted > most:
-        with pytest.raises(Failure):
-            plan.removals(home, held, most)
-        return
-    removals, moves = plan.removals(home, held, most), plan.moves(home, held)
-    assert sum(map(len, removals.values())) == unlisted
-    for host, names in held.items():
-        for name in names:
-            fates = (home.get(name) == host, host in moves.get(home.get(name), ()), name in removals.get(host, ()))
-            assert sum(fates) == 1
-
-
-@pytest.mark.parametrize(
-    ("status", "reason", "serving", "failed", "complete", "label"),
-    [
-        ("waiting_for_dns", "txt_missing", False, False, True, "Waiting for DNS"),
-        ("waiting_for_dns", "dns_lookup_failed", False, False, False, "Waiting for DNS"),
-        ("failed", "caa_forbids", True, False, True, "Served, but at risk"),
-        ("failed", "caa_forbids", False, False, True, "Failed"),
-        ("failed", "certificate_failed", False, True, True, "Failed"),
-    ],
-)
-def test_what_fails_the_run(status, reason, serving, failed, complete, label):
     entry = {"name": "a.test", "status": status, "reason": reason, "message": "Why."}
-    runs = {"one": [{"failed": False, "domains": [entry], "serving": ["a.test"] * serving}], "two": []}
-    result, lines = conclude(runs, whole=True, check_mode=False)
-    assert result["failure"] == ({"reason": reason, "msg": f"Why. [{reason}]"} if failed else {})
-    assert (result["complete"], result["pending"]["a.test"]["host"]) == (complete, "one")
-    assert lines == [f"Apps: 2. Names served: {int(serving)}. Nothing changed. {label}: a.test."]
-    assert not conclude(runs, whole=False, check_mode=False)[0]["complete"]
+    result = {"failed": False, "domains": [entry], "serving": only_if("serving"), "elsewhere": only_if("elsewhere")}
+    host = Host([result], only_if("stored"), only_if("asked"), "hurried" not in facts)
+    assert host.failure.get("reason") == (reason if fails else None)

@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 
 from ..._azure.arm import Arm
 from ..._azure.auth import AZURE_SPEC
-from ..._azure.gateway.api import list_gateways, read_gateway
+from ..._azure.gateway.api import GatewayApi, list_gateways
 from ..._azure.gateway.inventory import listeners
 from ..._azure.gateway.marks import is_proof
 from ..._azure.gateway.model import CERTIFICATES, Gateway
 from ..._azure.gateway.site_plan import site_listeners
-from ..._azure.gateway.target import ROLE_SPEC, gateway_pass
+from ..._azure.gateway.front_end import ROLE_SPEC, gateway_pass
 from ..._azure.ids import ResourceId
 from ..._azure.vault_urls import same_secret
 from ..._https.places import Place, Platform
@@ -40,8 +40,7 @@ class ListedGateway(Front):
 
     @classmethod
     def reader(cls, task: Task, places: Sequence[Place]) -> Callable[[Place], Front]:
-        arm = Arm(task)
-        return lambda place: cls(read_gateway(arm, place.group, place.name))
+        return lambda place: cls(GatewayApi(task.elsewhere(resource_group=place.group, gateway=place.name)).read())
 
     @classmethod
     def find(cls, task: Task, where: str) -> Found:
