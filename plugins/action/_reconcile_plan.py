@@ -11,7 +11,13 @@ from ..module_utils._errors import BadInput
 from ..module_utils._https.places import Platform
 from ..module_utils._reconcile.model import ROLES
 from ..plugin_utils._installed import InstalledModules
-from ..plugin_utils._list_variables import from_working_folder, plan_options, refuse_overrides, refuse_slips, role_options
+from ..plugin_utils._list_variables import (
+    from_working_folder,
+    plan_options,
+    refuse_overrides,
+    refuse_slips,
+    role_options,
+)
 from ..plugin_utils._output import Output
 from ..plugin_utils._variables import mistyped
 from ..plugin_utils._whole_list import whole_list

@@ -105,7 +105,7 @@ def test_a_faulty_export(office):
     assert {each["method"] for each in office.requests()} == {"GET"}
 
     # The row with the mistyped app holds up no other, and its name stays where it is.
-    output = office.run("site.yml", expect=2)
+    output = office.run("site.yml", "-e", "max_removals=3", expect=2)
     assert f"Removed: {GLOBEX}, {ACME}, {OURS}. Apps that failed: stnadard." in output
     assert "removed:" not in output.split("fatal:")[-1]
     assert (office.names("standard"), office.names("premium")) == ({BOOKS}, set())

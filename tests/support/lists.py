@@ -26,7 +26,9 @@ def reconcile(cloud, text, /, check=False, limit=None, settings=None, **options)
             for host, work in plan["work"].items():
                 if not any(run["failed"] for run in runs[host]):
                     runs[host] += [_run(cloud, work["role"], given[host], batch) for batch in work[phase]]
-    hosts = {host: Host(runs[host], known["stored"], known["asked"], known["waits"]) for host, known in plan["known"].items()}
+    hosts = {
+        host: Host(runs[host], known["stored"], known["asked"], known["waits"]) for host, known in plan["known"].items()
+    }
     result = conclude(hosts, plan["is_whole"])
     return result | {"lines": [*plan["lines"], last_line(hosts, result, check)], "ran": list(plan["work"])}
 

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ansible_collections.lastmile.cloud.plugins.module_utils._errors import BadInput
-from ansible_collections.lastmile.cloud.plugins.plugin_utils import _domain_list
-from ansible_collections.lastmile.cloud.plugins.plugin_utils._domain_list import read_list
 from ansible_collections.lastmile.cloud.plugins.module_utils._https.places import Place, Platform
 from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.model import Listed, Row
 from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.sheet import as_csv
+from ansible_collections.lastmile.cloud.plugins.plugin_utils import _domain_list
+from ansible_collections.lastmile.cloud.plugins.plugin_utils._domain_list import read_list
 from tests.support.playbooks import BIN, run_playbook, run_program
 
 HEADER = "domain,resource_group,app,plan\n"
@@ -131,7 +131,9 @@ def test_columns_names_the_users_headings_and_no_other_column_is_ours():
     text = "Domain,Host name,Group,Cluster,TLS,Subscription\nacme.test,a.test,prod,shop,bank,Premium\n"
     columns = {"domain": "Host Name", "resource_group": "group", "app": "Cluster", "certificate": "TLS"}
     (app,) = read_list(text.encode(), columns)
-    assert app.listed == Listed(Place(Platform.CONTAINER_APPS, "", "prod", "shop"), ["a.test"], {"a.test": Row("bank")}, 2)
+    assert app.listed == Listed(
+        Place(Platform.CONTAINER_APPS, "", "prod", "shop"), ["a.test"], {"a.test": Row("bank")}, 2
+    )
     assert app.cells == {"a.test": {"domain": "acme.test", "tls": "bank", "subscription": "Premium"}}
     with pytest.raises(BadInput, match="Row 1 has no column stage"):
         read_list(text.encode(), columns | {"slot": "Stage"})
@@ -152,7 +154,9 @@ def test_a_written_list_reads_back_and_has_no_formula(certificate, group):
     fronts = [Listed(Place(Platform.APP_SERVICE, ONE, group, "portal"), list(rows), rows, 2)]
     fronts.append(Listed(Place(Platform.CERTIFICATE_MANAGER, "project", "", "sites"), version=2))
     assert listed(as_csv(fronts)) == fronts
-    assert not [cell for row in csv.reader(io.StringIO(as_csv(fronts))) for cell in row if cell.startswith(tuple("=+-@"))]
+    assert not [
+        cell for row in csv.reader(io.StringIO(as_csv(fronts))) for cell in row if cell.startswith(tuple("=+-@"))
+    ]
 
 
 def test_no_host_has_a_copy_of_the_list(tmp_path):

@@ -74,7 +74,7 @@ def plan_text(changes: Sequence[Change]) -> str:
 
 
 class Approval:
-    """A plan that someone has read. It covers whatever is left of its changes, so a run that was cut short can go on."""
+    """A plan that someone has read. It covers what is left of its changes, so a run that was cut short can go on."""
 
     def __init__(self, content: bytes) -> None:
         self._old_places: dict[tuple[str, ...], set[str]] = {}
@@ -86,7 +86,9 @@ class Approval:
                 if Kind(entry["action"]).writes:
                     self._old_places[_goal(entry)] = {place.lower() for place in entry["from"]} | self._from(entry)
         except (ValueError, KeyError, TypeError, AttributeError):
-            raise BadInput("reconcile_approved is not a plan. Write one with --check and reconcile_plan_file.") from None
+            raise BadInput(
+                "reconcile_approved is not a plan. Write one with --check and reconcile_plan_file."
+            ) from None
 
     def covers(self, change: Change) -> bool:
         entry = change.as_json()

@@ -89,7 +89,10 @@ def _cautions(found: Survey) -> list[str]:
     for outcome in found.outcomes:
         lines += [f"The {listed.place} could not be checked. {outcome['msg']}"] if outcome["failed"] else []
         unready = (entry for entry in outcome["domains"] if entry["status"] != "live" and entry["name"] not in proxied)
-        lines += [f"{entry['name']} is not live, and reconcile will try to make it so. {entry['message']}" for entry in unready]
+        lines += [
+            f"{entry['name']} is not live, and reconcile will try to make it so. {entry['message']}"
+            for entry in unready
+        ]
     return lines
 
 

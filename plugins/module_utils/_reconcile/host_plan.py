@@ -111,7 +111,9 @@ class HostPlanner:
             options["take_from"] = list(old)
         if any(row.behind_proxy for row in rows.values()):
             users = RunOptions(behind_proxy=self._settings.get("behind_proxy", False))
-            proxied = (name for name in batch.names if self._listed.row(name).behind_proxy or users.is_behind_proxy(name))
+            proxied = (
+                name for name in batch.names if self._listed.row(name).behind_proxy or users.is_behind_proxy(name)
+            )
             options["behind_proxy"] = list(proxied)
         if by_acme := [{"domains": [name]} for name in batch.names if self._listed.row(name).certificate == ACME]:
             options["acme"] = {"certificates": [*self._settings["acme"].get("certificates", ()), *by_acme]}

@@ -81,7 +81,10 @@ def conclude(hosts: Mapping[str, Host], is_whole: bool) -> Json:
     problems = {name: Problem(failure["reason"], f"{name}: {failure['msg']}") for name, failure in failures.items()}
     return {
         "changed": any(run.get("changed") for host in hosts.values() for run in host.runs),
-        **{key: [name for host in hosts.values() for name in host.every(key)] for key in ("serving", "added", "removed")},
+        **{
+            key: [name for host in hosts.values() for name in host.every(key)]
+            for key in ("serving", "added", "removed")
+        },
         "pending": {
             name: entry | {"host": owner} for owner, host in hosts.items() for name, entry in host.pending.items()
         },

@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from ..._azure.arm import Arm
 from ..._azure.auth import AZURE_SPEC
 from ..._azure.gateway.api import GatewayApi, list_gateways
+from ..._azure.gateway.front_end import ROLE_SPEC, gateway_pass
 from ..._azure.gateway.inventory import listeners
 from ..._azure.gateway.marks import is_proof
 from ..._azure.gateway.model import CERTIFICATES, Gateway
 from ..._azure.gateway.site_plan import site_listeners
-from ..._azure.gateway.front_end import ROLE_SPEC, gateway_pass
 from ..._azure.ids import ResourceId
 from ..._azure.vault_urls import same_secret
 from ..._https.places import Place, Platform
