@@ -8,13 +8,10 @@ from collections.abc import Callable, Collection, Sequence
 from ..._errors import Failure
 from ..._gcp.auth import sign_in
 from ..._gcp.certmap.api import CertificateManager
+from ..._gcp.certmap.jobs import ROLE_SPEC, https_role
 from ..._gcp.certmap.model import PRIMARY, Contents, last_part
-from ..._gcp.certmap.options import CERTMAP_SPEC
-from ..._gcp.certmap.target import MapTarget
 from ..._gcp.compute.api import Compute
-from ..._https.options import HTTPS_SPEC
 from ..._https.places import Place, Platform
-from ..._https.runner import https_pass
 from ..._problems import name_list
 from ..._task import Json, Task
 from ..front import Batch, Batches, Found, Front, Held, Job
@@ -22,7 +19,7 @@ from ..model import Listed
 
 
 class ListedMap(Front):
-    role = Job(CERTMAP_SPEC | HTTPS_SPEC, lambda task: https_pass(task, MapTarget))
+    role = Job(ROLE_SPEC, https_role)
 
     def __init__(self, project: str, contents: Contents) -> None:
         self._contents = contents
