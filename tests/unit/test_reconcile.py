@@ -249,12 +249,11 @@ def test_a_blank_subscription_beside_its_id_is_the_same_app(cloud):
 
 def test_a_name_keeps_its_answer_when_a_wildcard_leaves_another_host(cloud):
     ok(cloud, sheet(**{"*.example.com": f"{ONE},wild"}))
-    vip = {"resource_group": "prod", "app": "two", "domains": [full("vip")], "certificate": "wild"}
-    run_role(cloud, "containerapp_https", **vip, dns="azure")
-    proof = {"name": "asuid.vip.example.com", "type": "TXT", "value": VERIFICATION_ID}
-    cloud.ok("azure_dns_records", state="absent", records=[proof])
+    vip = {"name": full("vip"), "certificate": "wild"}
+    app = {"name": "three", "resource_group": "prod", "environment": "main", "domains": [vip]}
+    cloud.load({"container_apps": {"apps": [app]}})
     assert cloud.serves(full("vip"))
-    assert ok(cloud, sheet(vip=TWO), limit=["one"])["removed"] == ["*.example.com"]
+    assert ok(cloud, sheet(vip="prod,three,container_apps"))["removed"] == ["*.example.com"]
     assert cloud.serves(full("vip"))
 
 
