@@ -129,13 +129,15 @@ def converge(
     plan: Callable[[S], P | None],
     write: Callable[[S, P], None],
     timeout: int | None = None,
+    just_read: S | None = None,
 ) -> Converged[S, P]:
     """Read, plan and write until a fresh read leaves nothing to do, which `plan` says with None.
 
     `read` waits out any update in progress (except in check mode). `plan` is pure, so the write follows the read at
     once. `write` sends it once, waits for it to finish, and raises Transient for whatever a fresh read may cure.
+    `just_read` takes the place of the first read, where one write follows the read-back of another.
     """
-    before = observed = read()
+    before = observed = read() if just_read is None else just_read
     first = change = plan(observed)
     if task.check_mode:
         task.changed |= first is not None

@@ -40,17 +40,20 @@ class Bindings:
         self.app = self._api.app(self.app.place)
         return self.app
 
-    def add(self, name: str, thumbprint: str) -> None:
+    def add(self, name: str, thumbprint: str, follows_another: bool = False) -> None:
+        """The read-back of one name's write serves as the first read of a name that `follows_another` at once."""
         self._converge(
             lambda app: None if name in app.bindings else name,
             lambda app, _name: self._api.add_name(app.place, name, thumbprint),
+            follows_another,
         )
 
     def drop(self, names: Iterable[str]) -> None:
-        for name in names:
+        for position, name in enumerate(names):
             self._converge(
                 lambda app: app.bindings[name].wire["name"] if name in app.bindings else None,  # noqa: B023
                 lambda app, spelt: self._api.delete_name(app.place, spelt),
+                follows_another=position > 0,
             )
 
     def bind(self, thumbprints: Mapping[str, str]) -> dict[str, Problem]:
@@ -87,5 +90,8 @@ class Bindings:
         rebound = {name: thumbprint for name, thumbprint in earlier.items() if thumbprint is not None}
         return self.bind(rebound) if rebound else {}
 
-    def _converge(self, plan: Callable[[App], str | None], write: Callable[[App, str], None]) -> None:
-        converge(self._task, str(self.app.place), self.read, plan, write)
+    def _converge(
+        self, plan: Callable[[App], str | None], write: Callable[[App, str], None], follows_another: bool
+    ) -> None:
+        just_read = self.app if follows_another else None
+        converge(self._task, str(self.app.place), self.read, plan, write, just_read=just_read)

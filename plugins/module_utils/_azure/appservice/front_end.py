@@ -155,7 +155,7 @@ class WebApp(FrontEnd):
         self._reader.bindings.read()
 
     def longest_pause(self) -> float:
-        return min(2.0 + len(self.listed) / 100, 10.0)
+        return min(4.0 + len(self.listed) / 100, 10.0)
 
     def require_rights(self, names: Sequence[str]) -> None:
         """A certificate names the app's plan, which needs a right there too."""
@@ -212,10 +212,11 @@ class WebApp(FrontEnd):
 
     def _add(self, names: Sequence[str]) -> Mapping[str, Refusal]:
         refused = {}
-        for name in names:
+        for position, name in enumerate(names):
             self._note.earlier_thumbprints[name] = None
+            follows_another = position > 0 and names[position - 1] not in refused
             try:
-                add = partial(self._reader.bindings.add, name, self._thumbprint_for(name))
+                add = partial(self._reader.bindings.add, name, self._thumbprint_for(name), follows_another)
                 if refusal := self._hand_over.move(name, add):
                     refused[name] = refusal
             except CloudError as error:

@@ -19,6 +19,7 @@ from .observed import Observed
 from .reader import Reader
 
 _RETRY_AFTER = 15  # seconds between looks at one request, as Azure asks
+_USUAL_WAIT = 60  # seconds within which requests that were made together tend to end together
 _ABOUT_DNS = re.compile(r"\b(DNS|CNAME|A record|TXT record)\b")
 # How Azure refuses a second request is not known. The first may be a killed run's, and still succeed.
 _ALREADY_ASKED = re.compile("duplicate|pending|already", re.IGNORECASE)
@@ -39,12 +40,12 @@ class Issuance:
     def __init__(self, task: Task, reader: Reader, requested: dict[str, str]) -> None:
         """`requested` has, by name, the URL at which to follow each request. It may be empty."""
         self._task, self._reader, self._api, self._requested = task, reader, reader.api, requested
-        self._followed = 0.0
+        self._followed, self._waiting_since = 0.0, time.time()
 
     def request(self, names: Sequence[str], apexes: Collection[str]) -> dict[str, Refusal]:
         observed = self._reader.observed()
         refused = _refusals(lambda name: self._request(name, name in apexes, observed), names)
-        self._followed = time.time()
+        self._followed = self._waiting_since = time.time()
         return refused
 
     def look(self, names: Collection[str]) -> dict[str, Refusal]:
@@ -53,9 +54,15 @@ class Issuance:
         if time.time() < self._followed + _RETRY_AFTER:
             return {}
         observed, self._followed = self._reader.observed(), time.time()
-        return _refusals(
-            self._follow, [name for name in names if name in self._requested and not observed.issued(name)]
-        )
+        pending = [name for name in names if name in self._requested and not observed.issued(name)]
+        refused = _refusals(self._follow, pending[:1])
+        if pending and not refused and self._is_too_early(pending[0]):
+            return {}
+        return refused | _refusals(self._follow, pending[1:])
+
+    def _is_too_early(self, first: str) -> bool:
+        """Whether the others are not yet worth a request each, as the first is still pending."""
+        return time.time() < self._waiting_since + _USUAL_WAIT and not self._reader.observed().issued(first)
 
     def _request(self, name: str, is_apex: bool, observed: Observed) -> Refusal | None:
         app = observed.app
