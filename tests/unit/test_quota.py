@@ -1,4 +1,4 @@
-"""Writes slow down before they use up the subscription's quota, and speed up again when they can."""
+"""What a run takes of the subscription's quota: the pace of its writes, and the number of its requests."""
 
 import contextlib
 import time
@@ -8,8 +8,8 @@ import pytest
 from ansible_collections.lastmile.cloud.plugins.module_utils._errors import Throttled
 from ansible_collections.lastmile.cloud.plugins.module_utils._pace import Pace
 from ansible_collections.lastmile.cloud.sandbox.quota import Bucket
-from ansible_collections.lastmile.cloud.sandbox.services.azure.container_model import VERIFICATION_ID
-from tests.support.container_apps import APP, FQDN, SCENARIO
+from benchmarks import appservice, containerapps
+from tests.support.container_apps import APP
 from tests.support.roles import run_role
 
 
@@ -34,10 +34,21 @@ def test_few_writes_are_refused_and_the_quota_is_used(make_cloud, per_second, sa
     assert time.monotonic() - start < 1.15 * 400 / per_second
 
 
-def test_a_role_keeps_to_azures_quota(make_cloud):
-    cloud, labels = make_cloud(SCENARIO), [f"n{n}" for n in range(300)]
-    records = [line for label in labels for line in (f"{label} CNAME {FQDN}", f"asuid.{label} TXT {VERIFICATION_ID}")]
-    cloud.world.load({"dns": {"example.org": records}})
-    result = run_role(cloud, "containerapp_https", **APP, domains=[f"{n}.example.org" for n in labels], visit=False)
+def names(count):
+    return [f"n{n}.example.org" for n in range(count)]
+
+
+def test_many_names_on_a_container_app_are_never_throttled_and_seldom_listed(make_cloud):
+    cloud = make_cloud(containerapps.scenario(300, 1))
+    result = run_role(cloud, "containerapp_https", **APP, domains=names(300), visit=False)
     assert len(result["ready"]) == 300
     assert [entry for entry in cloud.requests if entry["status"] == 429] == []
+    assert len(cloud.writes) == 300 + 2
+    assert len(cloud.requests) - len(cloud.writes) <= 90
+
+
+def test_a_name_on_app_service_costs_few_requests(make_cloud):
+    cloud = make_cloud(appservice.scenario(20, 1))
+    result = run_role(cloud, "appservice_https", resource_group="web", app="portal", domains=names(20), visit=False)
+    assert len(result["ready"]) == 20
+    assert len(cloud.requests) <= 5.5 * 20

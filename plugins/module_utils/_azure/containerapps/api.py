@@ -73,6 +73,16 @@ class ContainerApps:
     def managed_certificates(self, environment: Environment) -> list[Certificate]:
         return self._certificates("managedCertificates", environment)
 
+    def managed_certificate(self, known: Certificate) -> Certificate | None:
+        """As it is now. None if it has been deleted."""
+        path = f"{self._environment_path(known.id)}/managedCertificates/{quote(known.name)}"
+        try:
+            return Certificate(self._get(f"read the certificate {known.name}", path))
+        except CloudError as error:
+            if error.status != 404:
+                raise
+            return None
+
     def own_certificates(self, environment: Environment) -> list[Certificate]:
         return self._certificates("certificates", environment)
 

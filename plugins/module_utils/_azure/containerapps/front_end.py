@@ -34,6 +34,7 @@ from .model import App, Certificate, binding_of, certificate_key, is_managed
 from .observed import Observed
 from .options import AppOptions
 from .plan import NamePlan, Wanted
+from .polling import Poller
 from .reader import Reader
 from .source import OldContainerApp
 
@@ -73,6 +74,7 @@ class ContainerApp(FrontEnd):
         names = host_names(self._options.domains)
         self._api = AppApi(task)
         self._reader = Reader(self._api)
+        self._poller = Poller(self._api, self._reader)
         self.listed = list(self.held()) if self._options.domains is None else names
         self.key, self.place, self.default_name = self._api.key, self.observed.app.place, self.observed.app.fqdn
         self._start = self.observed
@@ -155,15 +157,14 @@ class ContainerApp(FrontEnd):
         return {}
 
     def look_again(self, under_way: Mapping[str, Step]) -> Mapping[str, Refusal]:
-        self._reader.read_certificates()
+        self._poller.look(under_way)
         return {}
 
     def read_again(self) -> None:
         self._reader.note_app(self._api.read())
 
     def longest_pause(self) -> float:
-        """Each look costs a request for every hundred certificates, so a large environment is polled less often."""
-        return min(2.0 + len(self.observed.managed) / 70, 10.0)
+        return self._poller.longest_pause()
 
     def require_rights(self, names: Sequence[str]) -> None:
         issue = Right("Microsoft.App/managedEnvironments/managedCertificates", self.observed.environment.id)
