@@ -1,4 +1,4 @@
-"""Writes docs/scenario-reference.md from the services' own specs: `python -m sandbox.reference`.
+"""Writes docs/reference/scenarios.md from the services' own specs: `python -m sandbox.reference`.
 
 A key's meaning is the comment beside it in the source, or the one above it.
 """
@@ -17,11 +17,11 @@ from msgspec import inspect as schema
 
 from .world import SCENARIO_VERSION, _service_classes, _Settings
 
-PAGE = Path(__file__).parents[1] / "docs" / "scenario-reference.md"
+PAGE = Path(__file__).parents[1] / "docs" / "reference" / "scenarios.md"
 
 _INTRODUCTION = f"""# Scenario reference
 
-Every key of a [sandbox](sandbox.md) scenario, format {SCENARIO_VERSION}. An unknown key is refused.
+Every key of a [sandbox](../sandbox.md) scenario, format {SCENARIO_VERSION}. An unknown key is refused.
 This page is generated from the sandbox's schema: after a change to that, run `python -m sandbox.reference`.
 
 `[]` in a path stands for each item of a list, and `*` for each value of a mapping."""

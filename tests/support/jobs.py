@@ -1,4 +1,4 @@
-"""Each row of docs/rights.md as something to run on the demo's cloud."""
+"""Each row of docs/reference/rights.md as something to run on the demo's cloud."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

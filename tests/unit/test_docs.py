@@ -7,7 +7,7 @@ import pytest
 from ansible_collections.lastmile.cloud.sandbox.world import World
 from tests.support.playbooks import ROOT
 
-PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("roles/*/README.md")])
+PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/**/*.md"), *ROOT.glob("roles/*/README.md")])
 TEXT = "\n".join(page.read_text() for page in PAGES)
 
 

@@ -1,4 +1,4 @@
-"""docs/rights.md is true on the sandbox: its rights are enough for each job, and none can be left out."""
+"""docs/reference/rights.md is true on the sandbox: its rights are enough for each job, and none can be left out."""
 
 import itertools
 import json
@@ -32,7 +32,7 @@ def expand(text):
 def read_tables():
     """By job, the rights for each word in the column For. Those of the table with `Without it` are under OPTIONAL."""
     jobs = {}
-    for section in (ROOT / "docs" / "rights.md").read_text().split("\n## ")[1:]:
+    for section in (ROOT / "docs" / "reference" / "rights.md").read_text().split("\n## ")[1:]:
         job = section.partition("\n")[0]
         for head, rows in re.findall(r"^(\|.*Scope.*\|)\n\|[-|]+\n((?:\|.*\n)+)", section, re.MULTILINE):
             for row in rows.splitlines():

@@ -29,7 +29,7 @@ _UNCHECKED_WAIT = 60  # seconds that proofs get to spread, where DNS goes unchec
 _STRAGGLING = 20  # seconds for which the others wait for a late proof, so that one write removes all
 _LEAST_WAIT = 30  # a run that gives up on its proofs removes them, so with less no run would ever finish
 _AT_WORK = (Stage.CLEARED, Stage.PROVING, Stage.VALIDATING, Stage.PROVED, Stage.FINALIZING)
-_OFFICER = "Give this identity the role Key Vault Certificates Officer, or an access policy as in docs/rights.md."
+_OFFICER = "Give this identity Key Vault Certificates Officer, or an access policy as in docs/reference/rights.md."
 
 
 class Issuer:
