@@ -6,6 +6,7 @@ action_groups:
     - _appservice_https
     - _audit_azure
     - _containerapp_https
+    - _gcp_certmap_https
     - _key_vault_acme
     - appgateway_kv_cert
     - appgateway_site
@@ -24,6 +25,9 @@ action_groups:
     - functionapp_kv_settings
     - key_vault_access
   gcp:
+    - _appgateway_https
+    - _appservice_https
+    - _containerapp_https
     - _audit_gcp
     - _gcp_certmap_https
     - _gcp_https

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from ansible.module_utils.basic import missing_required_lib
-
-from ._errors import Failure, missing_packages
+from ._errors import require_packages
 from ._https.places import Place, Platform
 from ._https.source import Source
 from ._task import Task
@@ -14,8 +12,7 @@ from ._task import Task
 
 def open_source(task: Task, place: Place) -> Source:
     make = _opener(place.platform)
-    if missing_packages:
-        raise Failure("missing_package", missing_required_lib(", ".join(sorted(set(missing_packages)))))
+    require_packages()
     scope = {"subscription_id" if place.platform.is_azure else "project": place.scope} if place.scope else {}
     return make(task.elsewhere(**scope), place)
 
@@ -25,6 +22,14 @@ def _opener(platform: Platform) -> Callable[[Task, Place], Source]:
         from ._azure.containerapps.source import OldContainerApp
 
         return OldContainerApp.read
-    from ._azure.appservice.source import OldWebApp
+    if platform is Platform.APP_SERVICE:
+        from ._azure.appservice.source import OldWebApp
 
-    return OldWebApp
+        return OldWebApp
+    if platform is Platform.APPLICATION_GATEWAY:
+        from ._azure.gateway.source import OldGateway
+
+        return OldGateway
+    from ._gcp.certmap.source import OldCertificateMap
+
+    return OldCertificateMap

@@ -23,11 +23,13 @@ options:
     version_added: 2.0.0
 extends_documentation_fragment:
   - lastmile.cloud._azure
+  - lastmile.cloud._gcp
   - lastmile.cloud._appgateway
   - lastmile.cloud._appgateway.sites
   - lastmile.cloud._common
   - lastmile.cloud._common.dns
   - lastmile.cloud._common.https
+  - lastmile.cloud._common.move
   - lastmile.cloud._common.proxy
   - lastmile.cloud._common.dns_provider
   - lastmile.cloud._common.wait
@@ -45,14 +47,14 @@ EXAMPLES = r"""
     name: lastmile.cloud.appgateway_https
 """
 
-from ..module_utils._azure.auth import AZURE_SPEC
 from ..module_utils._azure.gateway.front_end import ROLE_SPEC, gateway_pass
+from ..module_utils._credentials import BOTH_CLOUDS_SPEC
 from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
 def main() -> None:
-    module = MaskingModule(ROLE_SPEC | AZURE_SPEC, supports_check_mode=True)
+    module = MaskingModule(ROLE_SPEC | BOTH_CLOUDS_SPEC, supports_check_mode=True)
     run(module, gateway_pass)
 
 

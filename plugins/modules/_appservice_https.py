@@ -21,6 +21,7 @@ extends_documentation_fragment:
   - lastmile.cloud._appservice
   - lastmile.cloud._containerapp.domains
   - lastmile.cloud._azure
+  - lastmile.cloud._gcp
   - lastmile.cloud._common
   - lastmile.cloud._common.dns
   - lastmile.cloud._common.https
@@ -43,13 +44,13 @@ EXAMPLES = r"""
 """
 
 from ..module_utils._azure.appservice.jobs import ROLE_SPEC, https_role
-from ..module_utils._azure.auth import AZURE_SPEC
+from ..module_utils._credentials import BOTH_CLOUDS_SPEC
 from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
 def main() -> None:
-    run(MaskingModule(ROLE_SPEC | AZURE_SPEC, supports_check_mode=True), https_role)
+    run(MaskingModule(ROLE_SPEC | BOTH_CLOUDS_SPEC, supports_check_mode=True), https_role)
 
 
 if __name__ == "__main__":

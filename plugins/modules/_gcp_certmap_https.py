@@ -13,6 +13,7 @@ description:
   - Not for use in playbooks. Its options and results may change in any release.
 extends_documentation_fragment:
   - lastmile.cloud._gcp
+  - lastmile.cloud._azure
   - lastmile.cloud._gcp_certmap
   - lastmile.cloud._common
   - lastmile.cloud._common.dns
@@ -22,6 +23,7 @@ extends_documentation_fragment:
   - lastmile.cloud._common.unready
   - lastmile.cloud._common.visit
   - lastmile.cloud._common.https
+  - lastmile.cloud._common.move
   - lastmile.cloud._common.proxy
   - lastmile.cloud._common.dns_provider
   - lastmile.cloud._common.wait
@@ -33,13 +35,14 @@ EXAMPLES = r"""
     name: lastmile.cloud.gcp_certmap_https
 """
 
+from ..module_utils._credentials import BOTH_CLOUDS_SPEC
 from ..module_utils._gcp.certmap.jobs import ROLE_SPEC, https_role
 from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
 def main() -> None:
-    run(MaskingModule(ROLE_SPEC, supports_check_mode=True), https_role)
+    run(MaskingModule(ROLE_SPEC | BOTH_CLOUDS_SPEC, supports_check_mode=True), https_role)
 
 
 if __name__ == "__main__":

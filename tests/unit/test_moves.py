@@ -9,7 +9,8 @@ from ansible_collections.lastmile.cloud.plugins.module_utils._errors import BadI
 from ansible_collections.lastmile.cloud.plugins.module_utils._https.places import Place, Platform, parse_places
 from tests.support.moves import APEX, HOMES, SCENARIO, WWW, never_refused
 
-PAIRS = [("shop", "blog"), ("shop", "desk"), ("portal", "blog"), ("slot", "shop"), ("portal", "desk")]
+# One of each platform, to one of each in another subscription, and a slot.
+PAIRS = [*itertools.product(("shop", "portal", "edge", "sites"), ("blog", "desk", "door", "pages")), ("slot", "shop")]
 
 
 def live_on(make_cloud, home, names=(WWW,), ttl=None):
@@ -43,7 +44,7 @@ def test_no_visitor_is_refused_and_the_old_host_is_cleaned_up(make_cloud, old, n
     assert HOMES[old].run(cloud, names, state="absent", dns="external")["changed"] is False
 
 
-@pytest.mark.parametrize(("old", "new"), [("shop", "desk"), ("portal", "blog")])
+@pytest.mark.parametrize(("old", "new"), [("shop", "desk"), ("portal", "door"), ("edge", "pages"), ("sites", "desk")])
 def test_a_long_ttl_is_noted_in_the_cloud_and_a_later_run_cleans_up(make_cloud, old, new):
     cloud = live_on(make_cloud, old, ttl=7200)
     with never_refused(cloud, WWW):

@@ -10,6 +10,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from .. import _credentials
+from .._credentials import AZURE_SECRETS, AZURE_SOURCES, AZURE_VARIABLES
 from .._errors import BadInput, Failure, third_party
 from .._task import Json, Task
 from .._trace import watch_requests
@@ -18,36 +20,16 @@ with third_party("azure-identity"):
     from azure import identity
     from azure.core.credentials import AccessToken, TokenCredential
 
-_SOURCES = ["auto", "cli", "credential_file", "env", "msi"]
-# AWX's names first, then azure-identity's.
-_VARIABLES = {
-    "subscription_id": ("AZURE_SUBSCRIPTION_ID",),
-    "client_id": ("AZURE_CLIENT_ID",),
-    "secret": ("AZURE_SECRET", "AZURE_CLIENT_SECRET"),
-    "tenant": ("AZURE_TENANT", "AZURE_TENANT_ID"),
-    "ad_user": ("AZURE_AD_USER",),
-    "password": ("AZURE_PASSWORD",),
-    "oidc_token": ("AZURE_FEDERATED_TOKEN",),
-    "oidc_token_file_path": ("AZURE_FEDERATED_TOKEN_FILE",),
-    "x509_certificate_path": ("AZURE_X509_CERTIFICATE_PATH", "AZURE_CLIENT_CERTIFICATE_PATH"),
-    "thumbprint": ("AZURE_THUMBPRINT",),  # taken as azure.azcollection takes it; the SDK works it out from the file
-    "profile": ("AZURE_PROFILE",),
-    "cloud_environment": ("AZURE_CLOUD_ENVIRONMENT",),
-}
 _LINE_ENDS = "\r\n"
 _CLI_SECONDS = 60  # az can take longer to start than the SDK's default of 10
-_SECRETS = ("secret", "password", "oidc_token")
-_PROOFS = (*_SECRETS, "oidc_token_file_path", "x509_certificate_path")
+_PROOFS = (*AZURE_SECRETS, "oidc_token_file_path", "x509_certificate_path")
 _AZURE_CLI_CLIENT = "04b07795-8ddb-461a-bbee-02f9e1bf7b46"  # the public client that a user's password signs in to
 _CERTIFICATE_HINT = (
     ". The file must be PEM or PFX, with the certificate and its RSA key. If it is encrypted, set "
     "AZURE_CLIENT_CERTIFICATE_PASSWORD."
 )
 
-AZURE_SPEC: Json = {
-    "auth_source": {"type": "str", "choices": _SOURCES},
-    **{name: {"type": "path" if name.endswith("_path") else "str", "no_log": name in _SECRETS} for name in _VARIABLES},
-}
+AZURE_SPEC = _credentials.AZURE_SPEC
 
 
 @dataclass(frozen=True)
@@ -112,10 +94,10 @@ def sign_in(task: Task, pipeline: Json) -> Account:
     watch_requests()
     options = task.options(_Options)
     source = options.auth_source or os.environ.get("ANSIBLE_AZURE_AUTH_SOURCE") or "auto"
-    if source not in _SOURCES:
-        raise BadInput(f"ANSIBLE_AZURE_AUTH_SOURCE is {source!r}; it must be one of {', '.join(_SOURCES)}.")
+    if source not in AZURE_SOURCES:
+        raise BadInput(f"ANSIBLE_AZURE_AUTH_SOURCE is {source!r}; it must be one of {', '.join(AZURE_SOURCES)}.")
     settings = _settings(source, options)
-    for name in _SECRETS:
+    for name in AZURE_SECRETS:
         if name in settings:
             task.conceal(settings[name])
 
@@ -140,7 +122,7 @@ def sign_in(task: Task, pipeline: Json) -> Account:
 def _settings(source: str, options: _Options) -> dict[str, str]:
     """By option name: the options, over the credentials file if that is in use, over the environment."""
     given = _trimmed(asdict(options))
-    environment = _trimmed({name: _first_set(variables) for name, variables in _VARIABLES.items()})
+    environment = _trimmed({name: _first_set(variables) for name, variables in AZURE_VARIABLES.items()})
     settings = _overlay(environment, given)
     file_may_help = source == "auto" and ("profile" in given or not _has_proof(settings))
     if source == "credential_file" or file_may_help:
@@ -173,7 +155,7 @@ def _overlay(base: dict[str, str], top: dict[str, str]) -> dict[str, str]:
 def _need(settings: dict[str, str], name: str) -> str:
     if name not in settings:
         raise Failure(
-            "bad_credentials", f"The Azure credentials lack {name}: set that option or {_VARIABLES[name][0]}."
+            "bad_credentials", f"The Azure credentials lack {name}: set that option or {AZURE_VARIABLES[name][0]}."
         )
     return settings[name]
 
@@ -238,7 +220,7 @@ def _read_profile(name: str | None, required: bool) -> dict[str, str]:
     except configparser.Error:  # its text quotes the offending line, which may be a secret
         raise Failure("bad_credentials", "~/.azure/credentials is not a valid INI file.") from None
     if parser.has_section(name or "default"):
-        return {key: value for key, value in parser[name or "default"].items() if key in _VARIABLES and value}
+        return {key: value for key, value in parser[name or "default"].items() if key in AZURE_VARIABLES and value}
     if name or required:
         raise Failure("bad_credentials", f"~/.azure/credentials has no profile [{name or 'default'}].")
     return {}

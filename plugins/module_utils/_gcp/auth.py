@@ -8,9 +8,11 @@ import re
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from .. import _credentials as credential_options
+from .._credentials import GCP_KINDS
 from .._errors import BadInput, Failure, third_party
 from .._names import split_list
-from .._task import Json, Task
+from .._task import Task
 from .._trace import watch_requests
 from .._wait import patiently
 from .api import google_errors
@@ -23,7 +25,6 @@ with third_party("google-auth"):
     from google.oauth2 import credentials as oauth2
     from google.oauth2 import service_account
 
-_KINDS = ["accesstoken", "application", "machineaccount", "serviceaccount"]
 _PROOFS = {
     "service_account_file": "serviceaccount",
     "service_account_contents": "serviceaccount",
@@ -32,15 +33,7 @@ _PROOFS = {
 }
 _SCOPE = "https://www.googleapis.com/auth/cloud-platform"  # the one that federation and impersonation also take
 
-GCP_SPEC: Json = {
-    "project": {"type": "str"},
-    "auth_kind": {"type": "str", "choices": _KINDS},
-    "service_account_file": {"type": "path"},
-    "service_account_contents": {"type": "jsonarg", "no_log": True},
-    "service_account_email": {"type": "str"},
-    "access_token": {"type": "str", "no_log": True},
-    "scopes": {"type": "list", "elements": "str"},
-}
+GCP_SPEC = credential_options.GCP_SPEC
 
 
 @dataclass(frozen=True)
@@ -84,8 +77,8 @@ def _kind_and_proofs(options: _Options) -> tuple[str, dict[str, str]]:
         proofs = {name: _variable(name) for name in _PROOFS if _variable(name)}
         kind = kind or _variable("auth_kind")
     kind = kind or _kind_implied_by(proofs)
-    if kind not in _KINDS:
-        raise BadInput(f"GCP_AUTH_KIND is {kind!r}; it must be one of {', '.join(_KINDS)}.")
+    if kind not in GCP_KINDS:
+        raise BadInput(f"GCP_AUTH_KIND is {kind!r}; it must be one of {', '.join(GCP_KINDS)}.")
     return kind, proofs
 
 

@@ -47,6 +47,11 @@ class Place:
     name: str
     slot: str = ""  # empty for production
 
+    @classmethod
+    def of(cls, resource_id: str) -> Place:
+        """For an id that the cloud gave."""
+        return _parse(resource_id, Platform.CONTAINER_APPS)
+
     def __str__(self) -> str:
         path = "/".join(filter(None, (self.group if self.platform.is_azure else self.scope, self.name, self.slot)))
         return f"{_NOUNS[self.platform]} {path}"

@@ -31,7 +31,7 @@ class Source(ABC):
         """Whether a visitor who comes there gets the site."""
 
     def must_keep(self, name: str) -> str:
-        """Why this collection may not take the name off it, or empty."""
+        """Why this collection may not take the name off it, as a sentence, or empty."""
         return ""
 
     @abstractmethod

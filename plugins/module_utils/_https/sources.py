@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from .._dns.records import Record
-from .._errors import BadInput, CloudError
+from .._errors import BadInput, CloudError, Failure, TimedOut, Transient
 from .._platforms import open_source
 from .._problems import Problem
 from .._task import Task
@@ -87,7 +87,9 @@ class Sources:
     def _release(self, source: Source, names: Sequence[str]) -> dict[str, Refusal]:
         try:
             kept = source.release(names)
-        except CloudError as error:
+        except (Transient, TimedOut):
+            raise
+        except Failure as error:
             kept = dict.fromkeys(names, Problem(error.reason, str(error)))
         return {
             name: Refusal(problem.reworded(before=f"{name} has moved and is served, but the {source.place} keeps it."))
@@ -99,7 +101,7 @@ class Sources:
         holding = [source for source in self._sources if source.holds(name)]
         for source in holding:
             if why := source.must_keep(name):
-                self._task.warn(f"The {source.place} keeps {name}, as {why}. Remove it there once it has moved.")
+                self._task.warn(f"The {source.place} keeps {name}, so remove it there once it has moved. {why}")
         return [source for source in holding if not source.must_keep(name)]
 
     def _visited(self, name: str, seen: NameDns) -> list[Source]:

@@ -9,6 +9,7 @@ appgateway_https_allow_ingress_controller: false
 appgateway_https_state: present
 appgateway_https_dns_check: true
 appgateway_https_dns_takeover: never
+appgateway_https_take_from: []
 appgateway_https_behind_proxy: false
 appgateway_https_dns: external
 appgateway_https_dns_fallback: fail

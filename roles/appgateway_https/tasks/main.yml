@@ -19,6 +19,7 @@
       state: "{{ appgateway_https_state }}"
       dns_check: "{{ appgateway_https_dns_check }}"
       dns_takeover: "{{ appgateway_https_dns_takeover }}"
+      take_from: "{{ appgateway_https_take_from }}"
       behind_proxy: "{{ appgateway_https_behind_proxy }}"
       dns: "{{ appgateway_https_dns }}"
       dns_fallback: "{{ appgateway_https_dns_fallback }}"

@@ -13,6 +13,7 @@ gcp_certmap_https_on_unready: fail
 gcp_certmap_https_visit: true
 gcp_certmap_https_state: present
 gcp_certmap_https_dns_takeover: never
+gcp_certmap_https_take_from: []
 gcp_certmap_https_behind_proxy: false
 gcp_certmap_https_dns: external
 gcp_certmap_https_dns_fallback: fail

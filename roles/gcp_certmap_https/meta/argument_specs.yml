@@ -106,6 +106,16 @@ argument_specs:
           - after_certificate
           - now
         default: never
+      gcp_certmap_https_take_from:
+        description:
+          - The front ends that may hold the names now, on any platform. The names move here, and are then taken off them.
+          - Give the id of a container app, a web or function app, a slot, a gateway or a certificate map. On this role's
+            own platform, C(name) or C(group/name) will do.
+          - This is consent to replace a record that leads to one of them. A move that must have a gap is refused unless O(gcp_certmap_https_dns_takeover=now),
+            but for the one write that moves a name within a Container Apps environment.
+        type: list
+        elements: str
+        default: []
       gcp_certmap_https_behind_proxy:
         description:
           - The names that reach the front end through a CDN or another proxy, or V(true) for all.

@@ -22,6 +22,7 @@
       visit: "{{ gcp_certmap_https_visit }}"
       state: "{{ gcp_certmap_https_state }}"
       dns_takeover: "{{ gcp_certmap_https_dns_takeover }}"
+      take_from: "{{ gcp_certmap_https_take_from }}"
       behind_proxy: "{{ gcp_certmap_https_behind_proxy }}"
       dns: "{{ gcp_certmap_https_dns }}"
       dns_fallback: "{{ gcp_certmap_https_dns_fallback }}"

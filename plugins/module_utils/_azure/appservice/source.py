@@ -41,7 +41,7 @@ class OldWebApp(Source):
     def must_keep(self, name: str) -> str:
         """The app's address goes with its IP-based binding, and other names may lead to that."""
         is_ip_based = self.app.bindings[name].is_ip_based
-        return "its binding gives the app an IP address" if is_ip_based and len(self.app.bindings) > 1 else ""
+        return "Its binding gives the app an IP address." if is_ip_based and len(self.app.bindings) > 1 else ""
 
     def release_time(self, name: str) -> float:
         return release_marks.release_time(self.app.tags, name)

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field, replace
 
 from ..._dns.records import Record
 from ..._errors import Failure
+from ..._https import places
 from ..._https.address import NameDns
 from ..._https.front_end import Action, Arrival, Departure, FrontEnd, Refusal, Request, Shown, Step, Work
 from ..._https.jobs import role_pass
 from ..._https.memory import Memory
-from ..._https.options import HTTPS_SPEC, RunOptions
+from ..._https.options import HTTPS_SPEC, MOVE_SPEC, RunOptions
 from ..._https.removal import leaving_problem
 from ..._https.target import Report, Status
 from ..._https.visit import Visit
@@ -39,6 +40,7 @@ ROLE_SPEC: Json = {
     "whole_vault": {"type": "bool", "default": False},
     **COMMON_SPEC,
     **HTTPS_SPEC,
+    **MOVE_SPEC,
 }
 
 _GRANTING = Work("Letting the gateway read the secrets", "a few seconds", waiting="Waiting for the new grant to act")
@@ -75,6 +77,7 @@ class AppGateway(FrontEnd):
         self._diff: tuple[Json, Json] = ({}, {})
         self.key = task.options(GatewayOptions).key
         self.read_again()
+        self.place = places.Place.of(self._gateway.id)
         require_possible(task, self._gateway, self._pending.whole)
         warn_of_pins(task, [site.secret_id for site in self._asked])
         self.listed = self._names_to_remove() if self._options.absent else list(self._pending.sites_of)
@@ -213,7 +216,7 @@ class AppGateway(FrontEnd):
         if pending.is_due(name) and (erased := self._not_read_back(name)):
             return replace(arrival, blocker=erased)
         has_some_addresses = arrival.reaches and not all(map(seen.shows, arrival.address))
-        must_retype = request.certificate_first and bool(seen.chain) and not place.alias
+        must_retype = request.wants_certificate_first(name) and bool(seen.chain) and not place.alias
         return replace(
             arrival,
             steps=self._steps(name),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..._errors import CloudError, Failure
 from ..._task import Json, Task
+from ..._wait import patiently
 from ..api import Session, error_text, refusal
 from ..auth import Account
 from .model import (
@@ -46,6 +47,7 @@ _STATUSES = {
 class CertificateManager:
     def __init__(self, task: Task, account: Account) -> None:
         self._project, self._location = account.project, f"projects/{account.project}/locations/global"
+        self._task = task
         self._session = Session(task, account.credentials, f"https://{_HOST}/v1/{self._location}/")
 
     def link(self, map_name: str) -> str:
@@ -89,6 +91,12 @@ class CertificateManager:
         else:
             operation = self._session.request(action, "DELETE", f"{path}/{write.id}")
         return last_part(operation.get("name", ""))
+
+    def set_labels(self, map_name: str, entry: Entry, labels: Json) -> None:
+        """Sending it twice does no harm, so it is repeated through passing faults."""
+        path, query = f"{MAPS}/{map_name}/{ENTRIES}/{entry.id}", {"updateMask": "labels"}
+        action, body = f"label the entry {entry.id}", {"labels": labels}
+        patiently(self._task, lambda: self._session.request(action, "PATCH", path, params=query, json=body))
 
     def has_ended(self, operation: str, write: Write) -> bool:
         """Raises what a failed operation reports. One that we may not see counts as ended: the lists will tell."""

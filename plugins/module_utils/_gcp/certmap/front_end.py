@@ -12,6 +12,7 @@ from ..._errors import BadInput, CloudError
 from ..._https.address import NameDns
 from ..._https.front_end import Action, Arrival, Departure, FrontEnd, Refusal, Request, Shown, Step
 from ..._https.memory import Memory
+from ..._https.places import Place, Platform
 from ..._https.target import NameStatus, Status
 from ..._https.visit import Visit
 from ..._problems import Problem, name_list
@@ -58,6 +59,7 @@ class CertificateMap(FrontEnd):
         self._wanted = wanted = Wanted.from_task(task, self._account.project)
         self.listed, self.settling = wanted.domains, wanted.settle_time
         self.key = f"{self._account.project}/{wanted.map}"
+        self.place = Place(Platform.CERTIFICATE_MANAGER, self._account.project, "", wanted.map)
         self._api, self._compute = CertificateManager(task, self._account), Compute(task, account=self._account)
         self._reader = Reader(task, self._api, self._compute, wanted, note.switches)
         self._writer = Writer(task, self._api, wanted.map, note.attempts, self._reader.read_map)
@@ -98,7 +100,7 @@ class CertificateMap(FrontEnd):
         self._reader.read_challenges(request.dns)
         plan, arrivals = self._replan(), {}
         for name, planned in plan.names.items():
-            arrival = arrival_of(planned, plan.steps_for(name), plan.observed, request.certificate_first)
+            arrival = arrival_of(planned, plan.steps_for(name), plan.observed, request.wants_certificate_first(name))
             arrivals[name] = replace(arrival, blocker=self._note.detached or arrival.blocker)
         return arrivals
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..._https.jobs import role_pass, run_module_with_records
-from ..._https.options import HTTPS_SPEC
+from ..._https.options import HTTPS_SPEC, MOVE_SPEC
 from ..._https.target import NameStatus, Status
 from ..._problems import Problem, name_list
 from ..._task import Task
 from .front_end import CertificateMap
 from .options import CERTMAP_SPEC
 
-ROLE_SPEC = CERTMAP_SPEC | HTTPS_SPEC
+ROLE_SPEC = CERTMAP_SPEC | HTTPS_SPEC | MOVE_SPEC
 
 
 def https_role(task: Task) -> None:

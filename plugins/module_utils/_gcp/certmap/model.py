@@ -165,6 +165,7 @@ class Entry:
     active: bool = True
     updated: float = 0.0
     mark: Mark | None = None
+    labels: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     @classmethod
     def from_wire(cls, wire: Json) -> Entry:
@@ -175,6 +176,7 @@ class Entry:
             wire.get("state") == "ACTIVE",
             moment(wire.get("updateTime") or wire["createTime"]),
             Mark.of(wire),
+            wire.get("labels") or {},
         )
 
 
