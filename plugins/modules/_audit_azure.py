@@ -17,6 +17,11 @@ options:
     type: list
     elements: str
     required: true
+  domains:
+    description: If given, only these names are followed.
+    type: list
+    elements: str
+    default: []
   read_values:
     description: Also list function apps' settings, to find secrets in plain text.
     type: bool
@@ -48,6 +53,7 @@ from ..module_utils._task import run
 def main() -> None:
     spec = {
         "resource_groups": {"type": "list", "elements": "str", "required": True},
+        "domains": {"type": "list", "elements": "str", "default": []},
         "read_values": {"type": "bool", "default": False},
     }
     run(MaskingModule({**spec, **AZURE_SPEC}, supports_check_mode=True), audit_azure)

@@ -37,6 +37,11 @@ options:
     type: list
     elements: str
     default: []
+  domains:
+    description: If given, only these names are followed.
+    type: list
+    elements: str
+    default: []
   baseline:
     description: An earlier report or AWX artifact, or the path of one.
     type: raw
@@ -83,7 +88,7 @@ def main() -> None:
     names = {"type": "list", "elements": "str", "default": []}
     spec = {
         "inventories": {"type": "list", "elements": "dict", "default": []},
-        **dict.fromkeys(("resource_groups", "gcp_projects", "ignore", "expected"), names),
+        **dict.fromkeys(("resource_groups", "gcp_projects", "ignore", "expected", "domains"), names),
         "baseline": {"type": "raw"},
         "directory": {"type": "path", "default": "."},
         "min_days": {"type": "int"},

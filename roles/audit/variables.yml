@@ -20,6 +20,14 @@ options:
     type: list
     elements: str
     default: []
+  domains:
+    description:
+      - Check only these names. Each is followed from DNS to the front end that it reaches, its binding, its
+        certificate and a handshake. C(audit_result.trails) has each link, up to the first that is broken.
+    type: list
+    elements: str
+    default: []
+    version_added: 2.0.0
   min_days:
     description:
       - A certificate with fewer days left is a finding.

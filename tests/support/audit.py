@@ -173,7 +173,12 @@ def audit(cloud, groups=("prod", "dns"), projects=("sandbox-project",), read_val
     cloud.clock.sleep(60)
     with cloud.measuring():
         looks = [
-            cloud.ok("_audit_azure", resource_groups=list(groups), read_values=read_values),
+            cloud.ok(
+                "_audit_azure",
+                resource_groups=list(groups),
+                read_values=read_values,
+                domains=options.get("domains", []),
+            ),
             cloud.ok("_audit_gcp", projects=list(projects)),
         ]
         given = {"resource_groups": list(groups), "gcp_projects": list(projects), "fail_on": "unknown"}

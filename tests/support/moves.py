@@ -53,6 +53,7 @@ application_gateways:
     resource_group: prod
     subscription: {OTHER}
     address: 203.0.113.32
+    dns_label: door
     identity: reader
     customers: [{{name: fabrikam, host_names: [fabrikam.example.org]}}]
 google_compute:
@@ -124,9 +125,20 @@ def answers(cloud, address, name):
         return any(site and name in names_on(site.certificate) for site in sites)
 
 
+def _is_being_retyped(cloud, name):
+    label = name.removesuffix(APEX).rstrip(".") or "@"
+    own = [
+        each for each in cloud.world.log if each["write"] and each["path"].endswith((f"/A/{label}", f"/CNAME/{label}"))
+    ]
+    return "DELETE" in [each["method"] for each in own[-2:]]
+
+
 @contextlib.contextmanager
 def never_refused(cloud, *names):
-    """Within the block, each answer that DNS has given must lead to the site until its TTL has passed."""
+    """Within the block, each answer that DNS has given must lead to the site until its TTL has passed.
+
+    A name may lack an answer only while Azure DNS changes the type of its record.
+    """
     cached = {}
 
     def check():
@@ -134,6 +146,7 @@ def never_refused(cloud, *names):
             public, now = cloud.world.service(PublicDns), cloud.world.now()
             for name in names:
                 found = public.answer(dns.message.make_query(name, "A")).answer
+                assert found or _is_being_retyped(cloud, name), cloud.world.log[-1]
                 cached.update({(name, address): now + found[0].ttl for address in public.addresses(name)})
         down = [key for key, until in cached.items() if until > now and not answers(cloud, key[1], key[0])]
         assert down == [], cloud.world.log[-1]

@@ -2,12 +2,13 @@
 
 import itertools
 import json
+import os
 
 import pytest
 
 from ansible_collections.lastmile.cloud.plugins.module_utils._errors import BadInput
 from ansible_collections.lastmile.cloud.plugins.module_utils._https.places import Place, Platform, parse_places
-from tests.support.moves import APEX, HOMES, SCENARIO, WWW, never_refused
+from tests.support.moves import APEX, HOMES, OTHER, SCENARIO, WWW, never_refused
 
 # One of each platform, to one of each in another subscription, and a slot.
 PAIRS = [*itertools.product(("shop", "portal", "edge", "sites"), ("blog", "desk", "door", "pages")), ("slot", "shop")]
@@ -60,7 +61,7 @@ def test_a_long_ttl_is_noted_in_the_cloud_and_a_later_run_cleans_up(make_cloud, 
     assert "lm1-release" not in json.dumps(cloud.state())
 
 
-@pytest.mark.parametrize(("old", "new"), [("portal", "blog")])
+@pytest.mark.parametrize(("old", "new"), [("portal", "door"), ("edge", "pages"), ("sites", "desk")])
 def test_a_move_that_is_killed_at_any_write_refuses_nobody_and_is_finished(make_cloud, old, new):
     for writes in itertools.count(1):
         cloud = live_on(make_cloud, old)
@@ -73,7 +74,7 @@ def test_a_move_that_is_killed_at_any_write_refuses_nobody_and_is_finished(make_
             cloud.clock.sleep(3700)
             assert move(cloud, old, new)["ready"] == [WWW]
         assert (HOMES[old].serves(cloud), HOMES[new].serves(cloud)) == (False, True)
-    assert writes > 4
+    assert writes > 3
 
 
 def test_a_name_that_moved_back_gets_its_whole_ttl_again(make_cloud):
@@ -118,6 +119,63 @@ def test_a_name_that_an_app_of_the_same_unit_cannot_serve_goes_back(make_cloud, 
     cloud.fault(**fault, times=-1)
     assert move(cloud, "portal", "neighbour", dns_takeover="now")["failed"]
     assert cloud.visit(WWW).body == b"web app portal\n"
+
+
+def test_a_cname_that_a_gateway_cannot_keep_needs_consent_to_the_gap(make_cloud):
+    cloud = live_on(make_cloud, "shop")
+    assert (move(cloud, "shop", "edge")["reason"], cloud.writes) == ("takeover_not_atomic", [])
+    assert move(cloud, "shop", "edge", dns_takeover="now")["added"] == [WWW]
+
+
+def test_a_site_keeps_the_names_that_do_not_move(make_cloud):
+    cloud = live_on(make_cloud, "edge", [APEX, WWW])
+    with never_refused(cloud, APEX, WWW):
+        assert move(cloud, "edge", "desk")["added"] == [WWW]
+    assert (HOMES["edge"].serves(cloud, APEX), HOMES["edge"].serves(cloud, WWW)) == (True, False)
+
+
+def test_a_listener_that_is_not_ours_is_left_as_it_is(make_cloud):
+    cloud = make_cloud(SCENARIO)
+    theirs = {"name": "theirs", "resource_group": "prod", "customers": [{"name": "www", "host_names": [WWW]}]}
+    zone = {"name": APEX, "resource_group": "dns", "records": ["www 60 A 203.0.113.33"]}
+    cloud.load({"application_gateways": [theirs | {"address": "203.0.113.33"}], "azure_dns": [zone]})
+    cloud.clock.sleep(60)
+    result = HOMES["desk"].run(cloud, take_from=["application_gateway:prod/theirs"], subscription_id=OTHER)
+    assert result["reason"] == "points_elsewhere"  # a short form names one in the role's own subscription
+    result = HOMES["shop"].run(cloud, take_from=["application_gateway:prod/theirs"])
+    assert (result["added"], [each for each in cloud.writes if "theirs" in each["path"]]) == ([WWW], [])
+    assert any("theirs keeps" in warning for warning in result.warnings)
+
+
+def test_the_record_of_a_maps_authorization_goes_with_it(make_cloud):
+    cloud = live_on(make_cloud, "sites")
+    assert "_acme-challenge" in json.dumps(cloud.state()["azure_dns"])
+    move(cloud, "sites", "desk")
+    assert "_acme-challenge" not in json.dumps(cloud.state()["azure_dns"])
+
+
+def test_a_customers_name_stays_on_its_old_host_until_an_hour_after_their_change(make_cloud):
+    cloud = live_on(make_cloud, "portal")
+    options = {"dns": "external", "wait": False}
+    with never_refused(cloud, WWW):
+        while (result := move(cloud, "portal", "pages", **options))["ready"] != [WWW]:
+            assert result["serving"] == [WWW]
+            if result["records"]:
+                cloud.ok("azure_dns_records", records=result["records"], overwrite=True, exclusive=True)
+            cloud.clock.sleep(30)
+        cloud.clock.sleep(3500)
+        assert not move(cloud, "portal", "pages", **options)["changed"]
+        cloud.clock.sleep(101)
+        assert move(cloud, "portal", "pages", **options)["changed"]
+    assert not HOMES["portal"].serves(cloud)
+
+
+def test_the_other_clouds_credentials_may_be_given_as_options(make_cloud, monkeypatch):
+    cloud = live_on(make_cloud, "portal")
+    secret = os.environ["AZURE_SECRET"]
+    monkeypatch.setenv("AZURE_SECRET", "wrong")
+    assert move(cloud, "portal", "pages", dns="external", check=True)["reason"] == "bad_credentials"
+    assert move(cloud, "portal", "pages", dns="external", check=True, secret=secret)["serving"] == [WWW]
 
 
 def test_a_record_that_leads_to_a_third_host_is_not_moved(make_cloud):

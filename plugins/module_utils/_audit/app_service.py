@@ -31,15 +31,17 @@ def audit_app_service(inventory: Inventory, arm: Arm, group: str, resolver: Reso
         if not _is_function_app(app):  # the audit of its settings counts that
             inventory.resources.append(_label(app))
         # The front ends route by name, so an app's default name leads to whichever app at its address holds one.
-        unit = (each for each in apps if each.text("inboundIpAddress") == app.text("inboundIpAddress"))
-        inventory.fronts.append(Front(_label(app), [app.fqdn], [name for each in unit for name in each.bindings]))
+        unit = [each for each in apps if each.address == app.address]
+        claims = [name for each in unit for name in each.bindings]
+        addresses = list(filter(None, [app.address, *(binding.address for binding in app.bindings.values())]))
+        inventory.fronts.append(Front(_label(app), [app.fqdn], claims, list(map(_label, unit)), addresses))
         key = (app.id,) if app.flex else tuple(app.certificate_groups)
         if app.bindings and key not in stores:
             stores[key] = []
             with inventory.checking(_label(app), "its certificates"):
                 stores[key] = api.certificates(app, any_name)
         known = Observed(app, time.time(), [each for each in stores.get(key, ()) if app.sees(each)])
-        cases += [(name, known) for name in app.bindings]
+        cases += [(name, known) for name in filter(inventory.wants, app.bindings)]
 
     def check(case: tuple[str, Observed]) -> tuple[Sequence[Finding], Site]:
         name, known = case

@@ -7,6 +7,7 @@ from .._azure.dns_zones import AzureDns
 from .._dns.resolver import Resolver
 from .._dns.zone_plan import Zone
 from .._errors import Failure
+from .._names import host_names
 from .._task import Task
 from .._wait import in_parallel
 from .app_service import audit_app_service
@@ -21,7 +22,7 @@ _GROUP_WORKERS = 4
 
 def audit_azure(task: Task) -> None:
     given, resolver = scopes(task.params["resource_groups"], "resource_groups"), Resolver.for_task(task)
-    inventory, arm = Inventory(), Arm(task)
+    inventory, arm = Inventory(followed=host_names(task.params["domains"])), Arm(task)
     groups = _groups(inventory, arm, given)
     audit_container_apps(inventory, arm, groups, resolver)
 
@@ -30,19 +31,23 @@ def audit_azure(task: Task) -> None:
             audit_gateways(inventory, arm, group, resolver)
         with inventory.checking(f"resource group {group}", "App Service names"):
             audit_app_service(inventory, arm, group, resolver)
-        with inventory.checking(f"resource group {group}", "function apps"):
-            audit_function_apps(inventory, arm, group, task.params["read_values"])
+        if not inventory.followed:
+            with inventory.checking(f"resource group {group}", "function apps"):
+                audit_function_apps(inventory, arm, group, task.params["read_values"])
 
     in_parallel(look, groups, _GROUP_WORKERS)
-    dns = AzureDns(task, arm)
+    if not inventory.followed:
+        _zones(inventory, AzureDns(task, arm), groups)
+    task.result |= inventory.result()
 
+
+def _zones(inventory: Inventory, dns: AzureDns, groups: list[str]) -> None:
     def read(zone: Zone) -> None:
         with inventory.checking(f"DNS zone {zone.name}", "its records"):
             inventory.add_zone(zone.name, dns.read_all(zone), audited=zone.id.split("/")[4].lower() in groups)
 
     with inventory.checking(dns.scope, "DNS zones"):
         in_parallel(read, dns.zones())
-    task.result |= inventory.result()
 
 
 def _groups(inventory: Inventory, arm: Arm, given: list[str]) -> list[str]:

@@ -49,7 +49,8 @@ def audit_certificate_maps(
                 maps[name] = Contents(name, True, authorizations(), certificates(), entries)
                 _check_names(inventory, resource, maps[name], _addresses_of_map(name, proxies, addresses), resolver)
             claims = _claims(maps[name])
-        inventory.fronts.append(Front(resource, (addresses or {}).get(proxy.key, ()), claims))
+        sharing = [f"proxy {project}/{each.name}" for each in proxies if last_part(each.certificate_map) == name]
+        inventory.fronts.append(Front(resource, (addresses or {}).get(proxy.key, ()), claims, sharing))
     if maps:
         _check_orphans(inventory, project, certificates().values(), maps.values())
 

@@ -19,7 +19,7 @@ from .._https.address import NameDns, look_up_name
 from .._https.jobs import assess
 from .._problems import Problem
 from .._wait import in_parallel
-from .http_routes import audit_routes
+from .http_routes import audit_routes, route_label
 from .inventory import DNS_WORKERS, INFO, WARNING, Finding, Front, Inventory, Site
 
 
@@ -48,7 +48,9 @@ def audit_container_apps(inventory: Inventory, arm: Arm, groups: Sequence[str], 
             managed, own = api.managed_certificates(environment), api.own_certificates(environment)
             now = datetime.fromtimestamp(time.time(), timezone.utc)
             known = Observed(App({}), environment, now, by_subject(managed), {each.id.lower(): each for each in own})
-            cases += [(name, replace(known, app=app)) for app in residents for name in app.domains]
+            cases += [
+                (name, replace(known, app=app)) for app in residents for name in filter(inventory.wants, app.domains)
+            ]
             inventory.resources += [
                 _label("environment", home),
                 *(_label("container app", app.id) for app in residents),
@@ -121,7 +123,12 @@ def _unused(inventory: Inventory, known: Observed, residents: Sequence[Holder]) 
             )
     suffix = environment.text("customDomainConfiguration", "dnsSuffix").lower()
     targets = [environment.static_ip, f"*.{environment.default_domain}"]
-    inventory.fronts.append(Front(resource, targets, [*sorted(names), *([suffix, f"*.{suffix}"] if suffix else [])]))
+    claims = [*sorted(names), *([suffix, f"*.{suffix}"] if suffix else [])]
+    members = [
+        _label("container app", each.id) if isinstance(each, App) else route_label(each.name, resource)
+        for each in residents
+    ]
+    inventory.fronts.append(Front(resource, targets, claims, members))
 
 
 def _label(kind: str, resource_id: str) -> str:

@@ -30,6 +30,7 @@ def audit_gateways(inventory: Inventory, arm: Arm, group: str, resolver: Resolve
         if gateway.stopped:
             found = "It is stopped, so it serves nothing and its certificates can't be seen."
             inventory.add(WARNING, "gateway_stopped", resource, gateway.name, found, "Start it, or delete it.")
+        if gateway.stopped and not inventory.followed:  # a name that is followed must find it
             continue
         with inventory.checking(resource, "its names"):
             _sites(inventory, arm, gateway, resource, resolver)

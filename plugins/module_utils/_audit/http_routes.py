@@ -11,12 +11,16 @@ from .._wait import in_parallel
 from .inventory import DNS_WORKERS, Finding, Inventory, Site
 
 
+def route_label(name: str, environment_label: str) -> str:
+    return f"route {name} of {environment_label}"
+
+
 def audit_routes(inventory: Inventory, environment_label: str, observed: Observed, resolver: Resolver) -> None:
     environment = observed.environment
 
     def check(case: tuple[Route, str]) -> None:
         route, name = case
-        resource, entry = f"route {route.name} of {environment_label}", route.domains[name]
+        resource, entry = route_label(route.name, environment_label), route.domains[name]
         key, binding = certificate_key(entry), entry.get("bindingType")
         managed, own = binding == "Auto" or is_managed(key), observed.own.get(key)
         problem = None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from fnmatch import fnmatchcase
 
 from .._dns.records import ADDRESS_TYPES
 from .._dns.zone_plan import RecordSet
@@ -75,6 +76,8 @@ class Front:
     resource: str
     targets: Sequence[str]  # addresses, and patterns of CNAME targets
     claims: Sequence[str]  # patterns of host names
+    members: Sequence[str] = ()  # the other resources that answer there
+    shared_addresses: Sequence[str] = ()  # lead there too, but also to what is not audited
 
 
 @dataclass(frozen=True)
@@ -95,12 +98,17 @@ class Inventory:
     fronts: list[Front] = field(default_factory=list)
     records: list[AddressRecord] = field(default_factory=list)
     resources: list[str] = field(default_factory=list)
+    followed: list[str] = field(default_factory=list)  # if only some names are asked about
 
     @classmethod
     def merged(cls, parts: Sequence[Json]) -> Inventory:
         kinds = {"findings": Finding, "sites": Site, "fronts": Front, "records": AddressRecord}
         lists = {key: [kind(**item) for part in parts for item in part.get(key, ())] for key, kind in kinds.items()}
         return cls(**lists, resources=[resource for part in parts for resource in part.get("resources", ())])
+
+    def wants(self, held: str) -> bool:
+        """Whether a name or a wildcard that a resource holds is of interest."""
+        return not self.followed or any(fnmatchcase(name, held) for name in self.followed)
 
     def result(self) -> Json:
         return {"inventory": asdict(self)}

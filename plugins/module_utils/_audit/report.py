@@ -15,7 +15,7 @@ from typing import Any
 from .._dns.resolver import DnsError, Resolver
 from .._errors import BadInput, Failure
 from .._https.visit import Prober, Shown, Silence, Visit
-from .._names import covers, fold, host_name, is_pattern, split_list
+from .._names import covers, fold, host_name, host_names, is_pattern, split_list
 from .._problems import MOST_CHARACTERS, Problem, by_cause
 from .._task import Json, Task
 from .._wait import in_parallel
@@ -36,6 +36,7 @@ from .inventory import CRITICAL, SEVERITIES, AddressRecord, Finding, Inventory, 
 from .markdown import markdown
 from .metrics import metrics
 from .page import page
+from .trail import Follower, Link, Trail, trail_lines
 
 _WORKERS = 128  # they mostly wait, and an unreachable name takes seconds
 _TABLE_ROWS = 20
@@ -52,6 +53,7 @@ class Options:
     ignore: list[str]
     expected: list[str]
     fail_on: str
+    domains: tuple[str, ...] = ()
     directory: str = "."
     baseline: Any = None
     min_days: int | None = None
@@ -64,7 +66,9 @@ def report(task: Task) -> None:
         raise BadInput(f"min_days is {options.min_days}; give a number of days, 0 or more.")
     scope = _scope(options)
     baseline = read_baseline(options.baseline, options.directory)
-    rows, found, inventory = _examine(options, Resolver.for_task(task), now)
+    inventory, resolver = Inventory.merged(options.inventories), Resolver.for_task(task)
+    trails = _follow(options, inventory, resolver, now)
+    rows, found = _of_trails(trails, inventory) if trails else _examine(options, inventory, resolver, now)
     findings = _ranked(found, options.ignore, baseline, timestamp(now))
     counted = [finding for finding in findings if not finding["ignored"]]
     failing = _failing(counted, options.fail_on)
@@ -78,6 +82,7 @@ def report(task: Task) -> None:
         "findings": findings,
         "domains": _with_status(rows, findings),
         "resources": sorted(set(inventory.resources)),
+        **({"trails": [trail.as_result() for trail in trails]} if trails else {}),
     }
     files = _write(Path(options.report_dir), document) if options.report_dir and not task.check_mode else {}
     task.result |= _result(document, counted, failing, files)
@@ -91,14 +96,36 @@ def _scope(options: Options) -> dict[str, list[str]]:
     return {"resource_groups": groups, "gcp_projects": projects}
 
 
-def _examine(options: Options, resolver: Resolver, now: float) -> tuple[list[Json], list[Finding], Inventory]:
-    """A row for each name, every finding, and what the clouds said."""
-    inventory = Inventory.merged(options.inventories)
+def _follow(options: Options, inventory: Inventory, resolver: Resolver, now: float) -> list[Trail]:
+    if not (names := host_names(options.domains)):
+        return []
+    prober = Prober()
+
+    def visit(site: Site) -> tuple[Json, list[Finding]]:
+        answer = prober.ask(Visit(site.address or site.name, server_name(site), site.port))
+        row = site_row(site, answer, None, options.min_days, now)
+        return row, list(site_findings(site, answer, row, False, now))
+
+    return in_parallel(Follower(inventory, resolver, visit).follow, names, _WORKERS)
+
+
+def _of_trails(trails: Sequence[Trail], inventory: Inventory) -> tuple[list[Json], list[Finding]]:
+    """What could not be read matters only if a name was not found where it leads."""
+    is_lost = any(trail.broken is Link.FRONT_END for trail in trails)
+    unread = [finding for finding in inventory.findings if is_lost and finding.code == "not_checked"]
+    found = [finding for trail in trails for finding in trail.findings]
+    return [row for trail in trails for row in trail.rows], [*found, *unread]
+
+
+def _examine(
+    options: Options, inventory: Inventory, resolver: Resolver, now: float
+) -> tuple[list[Json], list[Finding]]:
+    """A row for each name, and every finding."""
     expected = list(dict.fromkeys(map(host_name, split_list(options.expected))))
     further, differences = compare(expected, inventory.sites)
     inventory.sites += further
     rows, seen = _visit(inventory, resolver, options.min_days, now)
-    return rows, [*inventory.findings, *seen, *differences, *_dangling(inventory, resolver)], inventory
+    return rows, [*inventory.findings, *seen, *differences, *_dangling(inventory, resolver)]
 
 
 def _failing(findings: Sequence[Json], fail_on: str) -> dict[str, Problem]:
@@ -129,9 +156,10 @@ def _result(document: Json, counted: Sequence[Json], failing: dict[str, Problem]
     written = [f"Report: {', '.join(files.values())}"] if files else []
     failure = {"reason": "audit_failed", "msg": f"{summary}\n{by_cause(failing, _FAILURE_ROOM)}"} if failing else {}
     scope = ",".join([*document["resource_groups"], *document["gcp_projects"]])
+    followed = [line for trail in document.get("trails", ())[:_TABLE_ROWS] for line in trail_lines(trail)]
     return {
         "outcome": {"changed": False, "failed": not document["passed"], "msg": summary, **document, "files": files},
-        "summary": [*_table(counted), *written, summary],
+        "summary": [*followed, *_table(counted), *written, summary],
         "failure": failure,
         "artifact": {scope: {key: document[key] for key in ("checked_at", "passed", "counts", "findings")}},
     }

@@ -65,7 +65,8 @@ class Case:
     def takeover(self) -> Takeover:
         """Naming the host that the name leads to is consent to move it. A gap needs consent of its own, and a cause."""
         old_host = self.arrival.old_host
-        takes_a_gap = self.asked_takeover is Takeover.NOW and self.needs_address_first
+        must_have_a_gap = self.needs_address_first or bool(self.arrival.retyping and self.zone_retypes_with_a_gap)
+        takes_a_gap = self.asked_takeover is Takeover.NOW and must_have_a_gap
         if old_host and old_host.leads_there and not takes_a_gap:
             return Takeover.AFTER_CERTIFICATE
         return self.asked_takeover

@@ -21,6 +21,14 @@ argument_specs:
         type: list
         elements: str
         default: []
+      audit_domains:
+        description:
+          - Check only these names. Each is followed from DNS to the front end that it reaches, its binding, its certificate
+            and a handshake. C(audit_result.trails) has each link, up to the first that is broken.
+        type: list
+        elements: str
+        default: []
+        version_added: 2.0.0
       audit_min_days:
         description:
           - A certificate with fewer days left is a finding.

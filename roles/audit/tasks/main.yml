@@ -7,6 +7,7 @@
   when: audit_resource_groups | select | join | trim | length > 0
   lastmile.cloud._audit_azure:
     resource_groups: "{{ audit_resource_groups }}"
+    domains: "{{ audit_domains }}"
     read_values: "{{ audit_plain_secrets | bool }}"
   register: audit_azure
 
@@ -27,6 +28,7 @@
     fail_on: "{{ audit_fail_on }}"
     ignore: "{{ audit_ignore }}"
     expected: "{{ audit_expected }}"
+    domains: "{{ audit_domains }}"
     baseline: "{{ audit_baseline }}"
     # A module starts in the playbook's folder, which for lastmile.cloud.audit is inside the collection.
     report_dir: "{{ audit_report_dir and audit_report_dir | expanduser | realpath }}"
