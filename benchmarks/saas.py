@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ansible_collections.lastmile.cloud.sandbox.services.azure.container_model import VERIFICATION_ID
-from benchmarks.measure import Targets, bench, show
+from benchmarks.measure import Targets, bench, median, show
 from tests.support.playbooks import BIN
 
 APP_WRITE, ISSUANCE = 13, 80
@@ -45,10 +45,13 @@ def reconcile(label: str, apps: int, environments: int, names: int, time_scale: 
         show(f"{label} ({first.throttled} requests throttled)", first)
         again = at.measure(command)
         show("The same with nothing to do", again)
+        ping = at.playbook(tasks=[{"ansible.builtin.ping": {}}])
+        show("A playbook of one `ping`", floor_cost := median([at.measure(ping) for _round in range(3)]))
     return {
         "time": first.wall / floor(apps, names),
         "down": down,
         "writes": again.writes,
+        "cpu": again.cpu / floor_cost.cpu,
         "requests": again.requests / apps,
     }
 
@@ -59,6 +62,7 @@ def saas_large() -> Targets:
     yield "10,000 names: not served at the end", found["down"], 0
     yield "10,000 names, nothing to do: writes", found["writes"], 0
     yield "10,000 names, nothing to do: requests for each app", found["requests"], 5
+    yield "10,000 names, nothing to do: CPU over a ping's", found["cpu"], 30
 
 
 def saas_usual() -> Targets:
@@ -68,4 +72,18 @@ def saas_usual() -> Targets:
     yield "300 names, nothing to do: writes", found["writes"], 0
 
 
-ROWS = (saas_large, saas_usual)
+def saas_loading() -> Iterator[tuple[str, float, float]]:
+    """A list at the limits, and one of a quarter of that size."""
+    cpu = []
+    with bench({}) as at:
+        (at.home / "domains_csv.yml").write_text("{plugin: lastmile.cloud.domains_csv, file: list.csv}")
+        for apps in (500, 2000):
+            rows = (f"n{n}.example.org,prod,app{n % apps}" for n in range(apps * 50))
+            (at.home / "list.csv").write_text("\n".join(["domain,resource_group,app", *rows]))
+            cost = at.measure([BIN / "ansible-inventory", "-i", "domains_csv.yml", "--graph"])
+            show(f"Loading {apps * 50:,} rows for {apps:,} apps", cost)
+            cpu.append(cost.cpu)
+    yield "Loading four times the list: CPU over the smaller one's", cpu[1] / cpu[0], 4.4
+
+
+ROWS = (saas_large, saas_usual, saas_loading)

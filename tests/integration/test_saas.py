@@ -2,11 +2,13 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 
 from ansible_collections.lastmile.cloud.sandbox.services.azure.container_model import VERIFICATION_ID
-from tests.support.playbooks import ROOT, live_sandbox, run_playbook
+from ansible_collections.lastmile.cloud.sandbox.services.google.oauth import PROJECT
+from tests.support.playbooks import BIN, ROOT, ansible_environment, live_sandbox, run_playbook, run_program
 
 OURS, ACME, GLOBEX, BOOKS = "app.example.com", "shop.example.net", "portal.example.org", "xn--bcher-kva.example"
 DOMAIN = "calmsea.eastus.azurecontainerapps.io"
@@ -107,6 +109,7 @@ def test_a_faulty_export(office):
     # The row with the mistyped app holds up no other, and its name stays where it is.
     output = office.run("site.yml", "-e", "max_removals=3", expect=2)
     assert f"Removed: {GLOBEX}, {ACME}, {OURS}. Apps that failed: stnadard." in output
+    assert [line.split()[0] for line in output.splitlines() if "failed=1" in line] == ["stnadard"]
     assert "removed:" not in output.split("fatal:")[-1]
     assert (office.names("standard"), office.names("premium")) == ({BOOKS}, set())
     assert not office.ingress("api").get("corsPolicy")
@@ -117,3 +120,53 @@ def test_a_list_that_cannot_be_read_fails_the_run(office):
     output = " ".join(office.run("lastmile.cloud.reconcile", expect=2).split())
     assert f"Row 5 gives {ACME} to prod/premium, but row 3" in output
     assert not office.requests()
+
+
+def test_a_faulty_list_fails_the_run_under_limit_too(office):
+    office.edit("Globex,", "Globex\nto be decided,prod,premium,")
+    done = subprocess.run(
+        [
+            BIN / "ansible-playbook",
+            "lastmile.cloud.reconcile",
+            "-i",
+            "customers.domains_csv.yml",
+            "--limit",
+            "standard",
+        ],
+        cwd=office.home,
+        env=ansible_environment(office.home),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (done.returncode != 0, "A list could not be read" in done.stderr) == (True, True)
+
+
+@pytest.mark.slow
+def test_an_export_a_review_and_a_job_slice(tmp_path):
+    home = shutil.copytree(ROOT / "examples" / "saas" / "month", tmp_path / "month")
+    with live_sandbox(tmp_path, home / "cloud.yml") as (world, environment):
+        office = Office(home, world, environment)
+        where = ("-e", "export_resource_groups=*", "-e", f"export_projects={PROJECT}")
+        assert "Wrote 6 names of 4 front ends" in run_playbook("lastmile.cloud.export", home, environment, *where)
+        office.edit("status.example.com,web", "new.example.com,web")
+        office.edit("app.example.com,prod", "shop.example.com,prod")
+        output = office.run("lastmile.cloud.reconcile", "--check", "-e", "reconcile_plan_file=plan.json")
+        assert "\nremove      status.example.com from app web/portal.\n" in output
+        assert len([line for line in output.splitlines() if ".example." in line]) == 4
+
+        # AWX saves the inventory, and gives each slice all of its groups and some of its hosts.
+        save = [BIN / "ansible-inventory", "-i", "customers.domains_csv.yml", "--list", "--export", "--output", "saved"]
+        run_program(save, home)
+        saved = json.loads((home / "saved").read_text())
+        saved["domains_csv"]["hosts"] = ["portal"]
+        saved["_meta"]["hostvars"] = {"portal": saved["_meta"]["hostvars"]["portal"]}
+        (home / "saved").write_text(json.dumps(saved))
+        (home / "slice").write_text(f"#!/bin/sh\ncat {home}/saved\n")
+        (home / "slice").chmod(0o700)
+        arguments = ("-i", "slice", "-e", "reconcile_approved=plan.json")
+        output = run_playbook("lastmile.cloud.reconcile", home, environment, *arguments)
+        assert "Apps: 1. Names served: 2. Live: new.example.com. Removed: status.example.com." in output
+        assert (bool(world.site(OURS)), bool(world.site("shop.example.com"))) == (True, False)
+        assert [record.read_text().count(".example.") for record in (home / "records").iterdir()] == [6]

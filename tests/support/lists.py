@@ -3,19 +3,20 @@
 tests/integration/test_saas.py runs the YAML itself.
 """
 
+from ansible_collections.lastmile.cloud.plugins.module_utils._https.places import Platform
+from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.model import ROLES
 from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.result import Host, conclude, last_line
 from ansible_collections.lastmile.cloud.plugins.module_utils._typed import to_json
 from ansible_collections.lastmile.cloud.plugins.plugin_utils._domain_list import read_list
+from ansible_collections.lastmile.cloud.plugins.plugin_utils._list_variables import role_options
 from tests.support.roles import run_role
 
-_NOT_THE_ROLES = ("site",)
 
-
-def reconcile(cloud, text, /, check=False, limit=None, settings=None, **options):
-    """The playbook's result, with `lines`. A host is named as its app and slot. `settings` go to every role."""
+def reconcile(cloud, text, /, check=False, limit=None, variables=None, **options):
+    """The playbook's result, with `lines`. A host is named as its app and slot."""
     places = {app.listed.place: app.listed for app in read_list(text.encode())}
     fronts = {".".join(filter(None, (place.name, place.slot))): to_json(front) for place, front in places.items()}
-    given = {host: settings or {} for host in limit or fronts}
+    given = {host: _settings(fronts[host], variables or {}) for host in limit or fronts}
     with cloud.measuring():
         plan = cloud.run("_reconcile_plan", check=check, fronts=fronts, settings=given, **options)
         assert not cloud.writes
@@ -33,9 +34,14 @@ def reconcile(cloud, text, /, check=False, limit=None, settings=None, **options)
     return result | {"lines": [*plan["lines"], last_line(hosts, result, check)], "ran": list(plan["work"])}
 
 
+def _settings(front, variables):
+    role = ROLES[Platform(front["place"]["platform"])]
+    return role_options(role, variables, lambda value: value) | {"site": variables.get("reconcile_site", {})}
+
+
 def _run(cloud, role, settings, batch):
-    options = {option: value for option, value in settings.items() if option not in _NOT_THE_ROLES}
-    if acme := options.pop("acme", None):
-        batch = batch | ({} if role == "gcp_certmap_https" else {"acme": acme | batch.get("acme", {})})
+    options = {option: value for option, value in settings.items() if option != "site"}
+    if "acme" in batch:
+        batch = batch | {"acme": options["acme"] | batch["acme"]}
     outcome = run_role(cloud, role, **options | batch)
     return outcome | {"elsewhere": outcome.passes[-1].get("elsewhere", [])}

@@ -4,8 +4,10 @@ import json
 
 import pytest
 
+from ansible_collections.lastmile.cloud.plugins.module_utils._errors import BadInput
 from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.result import Host
 from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.whole import default_max_removals
+from ansible_collections.lastmile.cloud.plugins.plugin_utils._list_variables import refuse_slips, role_options
 from ansible_collections.lastmile.cloud.sandbox.services.azure.container_model import VERIFICATION_ID
 from ansible_collections.lastmile.cloud.sandbox.services.google.oauth import PROJECT
 from tests.support.gateways import secret
@@ -56,7 +58,7 @@ google_certificate_manager:
     certificates: [{{name: m, domains: [m.example.com], authorizations: [m]}}]
     maps: [{{name: sites, entries: [{{name: m, hostname: m.example.com, certificates: [m]}}]}}]
 """
-OUR_DNS = {"dns": "azure", "dns_fallback": "external"}
+OUR_DNS = {"reconcile_dns": "azure", "reconcile_dns_fallback": "external"}
 ONE, TWO = "prod,one,container_apps", "prod,two,container_apps"
 PORTAL, EDGE, MAP = "web,portal,app_service", "prod,edge,application_gateway", ",sites,certificate_manager"
 NOW = {"a": ONE, "b": ONE, "bank": ONE, "c": TWO, "w": PORTAL, "f": EDGE, "m": MAP}
@@ -79,7 +81,7 @@ def cloud(make_cloud):
 
 
 def run(cloud, text, **options):
-    return reconcile(cloud, text, **{"settings": OUR_DNS} | options)
+    return reconcile(cloud, text, **{"variables": OUR_DNS} | options)
 
 
 def ok(cloud, text, **options):
@@ -117,7 +119,7 @@ def test_an_export_is_a_list_with_nothing_to_do(cloud, tmp_path):
         [],
         True,
     )
-    assert not ok(cloud, sheet(g=EDGE), settings={})["complete"]
+    assert not ok(cloud, sheet(g=EDGE), variables={})["complete"]
 
 
 def test_an_export_names_what_a_list_cannot_hold(cloud, tmp_path):
@@ -134,7 +136,7 @@ def test_an_export_names_what_a_list_cannot_hold(cloud, tmp_path):
 def test_names_join_on_every_platform(cloud):
     joining = sheet(n1=TWO, n2=f"{TWO},wild", n3=PORTAL, n4=f"{EDGE},{SECRET},10.0.2.4:80", n5=MAP)
     new = [full(f"n{n}") for n in range(1, 6)]
-    result = ok(cloud, joining, settings=OUR_DNS | {"site": {"redirect_http": True}})
+    result = ok(cloud, joining, variables=OUR_DNS | {"reconcile_site": {"redirect_http": True}})
     assert (sorted(result["added"]), result["ran"]) == (new, ["two", "portal", "edge", "sites"])
     assert all(map(cloud.serves, [*new, *map(full, NOW)]))
     assert "lm1.n4.example.com.http" in json.dumps(cloud.state()["application_gateways"])
@@ -230,6 +232,34 @@ def test_a_failure_is_charged_to_its_host_and_holds_up_no_other(cloud):
         ("tow", "stes"), "not_found"
     )
     assert (result["added"], result["removed"], result["complete"]) == ([full("n")], [], False)
+
+
+def test_a_row_may_be_in_another_subscription(cloud):
+    other = "22222222-2222-2222-2222-222222222222"
+    cloud.load({"app_service": {"apps": [{"name": "far", "resource_group": "web", "subscription": other}]}})
+    text = f"domain,resource_group,app,platform,subscription\nn.example.com,web,far,app_service,{other}"
+    assert ok(cloud, text)["added"] == [full("n")]
+    assert {other in write["path"] for write in cloud.writes if "Microsoft.Web" in write["path"]} == {True}
+
+
+def test_a_move_with_a_gap_is_refused_unless_it_is_asked_for(cloud):
+    reason, message = refused(cloud, sheet(a=PORTAL))
+    assert (reason, "dns_takeover: now" in message) == ("validation_unsupported", True)
+    ok(cloud, sheet(a=PORTAL), variables=OUR_DNS | {"reconcile_dns_takeover": "now"})
+    assert "a CNAME portal.azurewebsites.net." in cloud.state()["dns"]["example.com"]
+
+
+def test_a_roles_own_variable_wins():
+    variables = {"reconcile_dns": "azure", "reconcile_wait": False, "gcp_certmap_https_dns": "gcp"}
+    variables |= {"gcp_certmap_https_wait": "", "gcp_certmap_https_state": "absent", "reconcile_grant": True}
+    assert role_options("gcp_certmap_https", variables, lambda value: value) == {"dns": "gcp", "wait": False}
+
+
+@pytest.mark.parametrize("name", ["reconcile_approve", "reconcile_planfile", "reconcile_records_dir"])
+def test_a_mistyped_variable_is_refused(name):
+    refuse_slips(["reconcile_result", "reconcile_dns", "reconcile_every_night"])
+    with pytest.raises(BadInput, match="Did you mean"):
+        refuse_slips([name])
 
 
 def test_a_blank_certificate_keeps_what_is_bound(cloud):

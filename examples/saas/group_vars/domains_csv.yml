@@ -1,5 +1,5 @@
 ---
 # Names in our own Azure DNS zones get their records. For any other, its owner gets a page of instructions.
-containerapp_https_dns: azure
-containerapp_https_dns_fallback: external
-containerapp_https_instructions_dir: instructions
+reconcile_dns: azure
+reconcile_dns_fallback: external
+reconcile_instructions_dir: instructions

@@ -93,10 +93,6 @@ class Front(ABC):
     def has_backend(self, name: str, backend: str) -> bool:
         return True
 
-    def caveat_of_move(self, name: str, old: Front) -> str:
-        """What a reviewer should know of a move to this front end, with a managed certificate."""
-        return ""
-
     @abstractmethod
     def batches(self, listed: Listed, settings: Json) -> Batches:
         """The runs of its role that serve the listed names."""

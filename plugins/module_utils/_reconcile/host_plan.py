@@ -135,10 +135,8 @@ class HostPlanner:
         return None
 
     def _move(self, name: str, old: Mapping[str, Front]) -> Change:
-        row, places = self._listed.row(name), tuple(front.place for front in old.values())
-        is_managed = not (row.certificate or self._settings.get("certificate") or self._settings.get("acme"))
-        caveat = self._front.caveat_of_move(name, next(iter(old.values()))) if is_managed else ""
-        return self._with_what_it_had(Change(Kind.MOVE, name, self._front.place, places, row, caveat), old)
+        places = tuple(front.place for front in old.values())
+        return self._with_what_it_had(Change(Kind.MOVE, name, self._front.place, places, self._listed.row(name)), old)
 
     def _foreseen(self, name: str, asked: Change | None, entry: Json | None, is_promised: bool) -> Change | None:
         """The name's line, with what the engine has decided."""
@@ -153,7 +151,7 @@ class HostPlanner:
         else:
             kind, note = Kind.FINISH, "It then waits for its owner's records." if asked else entry["message"]
         change = asked or Change(kind, name, self._front.place, row=self._listed.row(name))
-        return replace(change, note=f"{change.note} {note}".strip())
+        return replace(change, note=f"{entry.get('caveat', '')} {note}".strip())
 
     # Names that have left the list
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from ..._azure.arm import Arm, same_id
+from ..._azure.arm import Arm
 from ..._azure.auth import AZURE_SPEC
 from ..._azure.containerapps.api import AppApi, ContainerApps
 from ..._azure.containerapps.jobs import ROLE_SPEC, https_role
@@ -71,12 +71,6 @@ class ListedContainerApp(AzureApp):
         own = (certificate for certificate in self._valid_own if certificate.may_cover(name))
         managed = (certificate for certificate in self._managed.get(name, ()) if certificate.issued)
         return next((certificate.name for certificate in (*own, *managed)), "")
-
-    def caveat_of_move(self, name: str, old: Front) -> str:
-        is_neighbour = isinstance(old, ListedContainerApp) and same_id(old._environment.id, self._environment.id)
-        if is_neighbour or self.has(name):
-            return ""
-        return f"It rests on the record _dnsauth.{name}, which Microsoft does not document."
 
     @cached_property
     def _managed(self) -> dict[str, list[Certificate]]:

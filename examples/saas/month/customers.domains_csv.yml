@@ -1,0 +1,3 @@
+---
+plugin: lastmile.cloud.domains_csv
+file: customers.csv
