@@ -72,7 +72,7 @@ def saas_usual() -> Targets:
     yield "300 names, nothing to do: writes", found["writes"], 0
 
 
-def saas_loading() -> Iterator[tuple[str, float, float]]:
+def saas_loading() -> Targets:
     """A list at the limits, and one of a quarter of that size."""
     cpu = []
     with bench({}) as at:

@@ -246,7 +246,7 @@ def test_a_move_with_a_gap_is_refused_unless_it_is_asked_for(cloud):
     reason, message = refused(cloud, sheet(a=PORTAL))
     assert (reason, "dns_takeover: now" in message) == ("validation_unsupported", True)
     ok(cloud, sheet(a=PORTAL), variables=OUR_DNS | {"reconcile_dns_takeover": "now"})
-    assert "a CNAME portal.azurewebsites.net." in cloud.state()["dns"]["example.com"]
+    assert "a.example.com CNAME portal.azurewebsites.net." in cloud.state()["dns"]["example.com"]
 
 
 def test_a_roles_own_variable_wins():
