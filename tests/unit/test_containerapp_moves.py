@@ -123,3 +123,30 @@ def test_no_name_moves_to_an_app_that_visitors_cannot_get(make_cloud, app, reaso
         {"container_apps": {"apps": [{"name": "blog", "resource_group": "press", "environment": "main", **app}]}}
     )
     assert (move(cloud)["reason"], cloud.writes) == (reason, [])
+
+
+def test_a_name_stays_on_its_old_app_while_azure_does_not_see_its_proof(make_cloud):
+    cloud = make_cloud(SCENARIO)
+    name = "neighbour.example.net"
+    blog = {"name": "blog", "resource_group": "press", "environment": "main"}
+    cloud.load({"container_apps": {"apps": [blog]}, "delays": {"azure_dns_cache": 900}})
+    state = app_state(cloud, "blog")
+    records = [f"neighbour CNAME {state['fqdn']}", f"asuid.neighbour TXT {state['verification_id']}"]
+    cloud.load({"dns": {"example.net": records}})
+    result = move(cloud, domains=[name], dns="external", wait_timeout=60)
+    assert (result["reason"], cloud.visit(name).body) == ("azure_dns_lag", b"container app shop\n")
+
+
+def test_a_name_ends_on_one_of_the_apps_however_short_the_timeout(make_cloud):
+    cloud = two_apps(make_cloud, "main")
+    move(cloud, wait_timeout=5)
+    cloud.clock.sleep(60)
+    assert all(map(cloud.serves, NAMES))
+
+
+def test_each_move_stands_alone(make_cloud):
+    late = "a.example.org"
+    cloud = two_apps(make_cloud, "far", [NAMES[1], late])
+    result = move(cloud, domains=[NAMES[1], late], dns_fallback="external", wait_for_owners=False, on_unready="report")
+    assert (result["added"], result["serving"]) == ([NAMES[1]], [NAMES[1], late])
+    assert [record["type"] for record in result["records"]] == ["TXT"]

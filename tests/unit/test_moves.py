@@ -86,6 +86,14 @@ def test_a_name_that_moved_back_gets_its_whole_ttl_again(make_cloud):
     assert "lm1-release" not in json.dumps(cloud.state()["container_apps"])
 
 
+def test_a_name_that_is_pointed_back_during_the_wait_stays_on_its_old_host(make_cloud):
+    cloud = live_on(make_cloud, "portal", ttl=200)
+    old = {"azure_dns": [{"name": APEX, "resource_group": "dns", "records": ["www CNAME portal.azurewebsites.net"]}]}
+    cloud.world.later(150, lambda: cloud.load(old))
+    move(cloud, "portal", "desk", wait_timeout=250)
+    assert cloud.visit(WWW).body == b"web app portal\n"
+
+
 def test_a_move_that_rests_on_an_undocumented_record_says_so(make_cloud):
     cloud = live_on(make_cloud, "portal")
     assert "_dnsauth" in move(cloud, "portal", "shop", check=True)["domains"][0]["caveat"]

@@ -9,11 +9,13 @@ from __future__ import annotations
 import hashlib
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from urllib.parse import quote
 
 from .._task import Task
-from .arm import Arm
+from .._wait import converge
+from .arm import SEND_ONCE, Arm
 
 Tags = Mapping[str, str]
 
@@ -21,6 +23,15 @@ _TAG = re.compile(r"lm1-release-(\d+)-\d+")
 _MOST_TAGS = 50  # on a resource
 _NAMES_TO_A_TAG = 28  # a value has at most 256 characters
 _TAGS_API = "2021-04-01"
+
+
+@dataclass(frozen=True)
+class Tagged:
+    """A resource as it was read."""
+
+    id: str
+    tags: Tags
+    held: Collection[str]  # its names
 
 
 def release_time(tags: Tags, name: str) -> float:
@@ -45,16 +56,25 @@ def tags_after(tags: Tags, held: Collection[str], changes: Mapping[str, float | 
     return after
 
 
-def write_tags(task: Task, arm: Arm, resource_id: str, before: Tags, after: Tags) -> None:
+def write_marks(task: Task, arm: Arm, known: Tagged, read: Callable[[], Tagged], changes: Mapping[str, float]) -> None:
     """Through Resource Manager's own API, which touches only the tags that it is given."""
-    new = {name: value for name, value in after.items() if before.get(name) != value}
-    gone = {name: value for name, value in before.items() if name not in after}
-    path = f"{quote(resource_id)}/providers/Microsoft.Resources/tags/default"
-    for operation, tags in (("Delete", gone), ("Merge", new)):  # deleting first makes room
-        if tags:
-            body = {"operation": operation, "properties": {"tags": tags}}
-            arm.request(f"change the tags of {resource_id.rpartition('/')[2]}", "PATCH", path, _TAGS_API, body)
-            task.changed = True
+    label = f"the tags of {known.id.rpartition('/')[2]}"
+    path = f"{quote(known.id)}/providers/Microsoft.Resources/tags/default"
+
+    def plan(now: Tagged) -> Tags | None:
+        after = tags_after(now.tags, now.held, changes)
+        return None if after == now.tags else after
+
+    def write(now: Tagged, after: Tags) -> None:
+        new = {name: value for name, value in after.items() if now.tags.get(name) != value}
+        gone = {name: value for name, value in now.tags.items() if name not in after}
+        for operation, tags in (("Delete", gone), ("Merge", new)):  # deleting first makes room
+            if tags:
+                body = {"operation": operation, "properties": {"tags": tags}}
+                arm.request(f"change {label}", "PATCH", path, _TAGS_API, body, **SEND_ONCE)
+
+    if plan(known) is not None:
+        converge(task, label, read, plan, write)
 
 
 def _key(name: str) -> str:

@@ -153,6 +153,7 @@ class Lifecycle:
         if under_way := plan.under_way:
             self._planner.deadlines.set_aside(self._front.look_again(under_way))
         self._reader.forget(waits_for(plan, Wait.RECORDS, Wait.ANSWER, Wait.CLOUD_RESOLVER))
+        self._reader.forget(_about_to_be_released(plan))
         self._has_waited = True
         self._require_rights()
         self._visit()
@@ -187,3 +188,9 @@ class Lifecycle:
 
     def _stragglers(self, names: Iterable[str]) -> list[Straggler]:
         return [self._planner.deadlines.straggler(name, self.plan.decisions[name]) for name in names]
+
+
+def _about_to_be_released(plan: Plan) -> list[str]:
+    """DNS is asked about them once more, as someone may have pointed them back meanwhile."""
+    steps = {name: plan.decisions[name].step for name in waits_for(plan, Wait.CACHES)}
+    return [name for name, step in steps.items() if step and step.until <= time.time()]

@@ -47,11 +47,6 @@ class Place:
     name: str
     slot: str = ""  # empty for production
 
-    @classmethod
-    def of(cls, resource_id: str) -> Place:
-        """For an id that the cloud gave."""
-        return _parse(resource_id, Platform.CONTAINER_APPS)
-
     def __str__(self) -> str:
         path = "/".join(filter(None, (self.group if self.platform.is_azure else self.scope, self.name, self.slot)))
         return f"{_NOUNS[self.platform]} {path}"
@@ -70,7 +65,7 @@ class Place:
         return self.id.lower() == other.id.lower()
 
 
-_PART = r"[\w()][\w().:-]*"  # a project's id may have a colon
+_PART = r"(?!\.+(?:/|$))[\w().:-]+"  # never dots alone. A project's id may have a colon
 
 
 def _form(template: str) -> re.Pattern[str]:

@@ -65,7 +65,7 @@ class Sources:
 
     def take(self, steps: Mapping[str, Step]) -> dict[str, Refusal]:
         """Take steps of one kind, on every source that has their names."""
-        refused = {}
+        refused: dict[str, Refusal] = {}
         is_marking = next(iter(steps.values())).action is Action.MARK
         for source in self._sources:
             names = [name for name in steps if source in self._holders(name)]

@@ -29,7 +29,7 @@ class OldWebApp(Source):
 
     def addresses(self, name: str) -> Collection[str]:
         binding = self.app.bindings.get(name)
-        return list(filter(None, (binding and binding.address, self.app.address)))
+        return list(filter(None, (binding.address if binding else "", self.app.address)))
 
     def holds(self, name: str) -> bool:
         return name in self.app.bindings
@@ -47,11 +47,10 @@ class OldWebApp(Source):
         return release_marks.release_time(self.app.tags, name)
 
     def mark(self, times: Mapping[str, float]) -> None:
-        app = self.app
-        after = release_marks.tags_after(app.tags, app.bindings, times)
-        if after != app.tags:
-            release_marks.write_tags(self.task, self.reader.api.arm, app.id, app.tags, after)
-            self.reader.bindings.read()
+        reader = self.reader
+        release_marks.write_marks(
+            self.task, reader.api.arm, _tagged(self.app), lambda: _tagged(reader.bindings.read()), times
+        )
 
     def release(self, names: Sequence[str]) -> Mapping[str, Problem]:
         reader = self.reader
@@ -63,3 +62,7 @@ class OldWebApp(Source):
             self.task.warn(problem.message)
         self.mark({})
         return {}
+
+
+def _tagged(app: App) -> release_marks.Tagged:
+    return release_marks.Tagged(app.id, app.tags, app.bindings)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 
 from ..._dns.records import Record
 from ..._errors import Failure
-from ..._https import places
 from ..._https.address import NameDns
 from ..._https.front_end import Action, Arrival, Departure, FrontEnd, Refusal, Request, Shown, Step, Work
 from ..._https.jobs import role_pass
@@ -77,7 +76,7 @@ class AppGateway(FrontEnd):
         self._diff: tuple[Json, Json] = ({}, {})
         self.key = task.options(GatewayOptions).key
         self.read_again()
-        self.place = places.Place.of(self._gateway.id)
+        self.place = self._gateway.place
         require_possible(task, self._gateway, self._pending.whole)
         warn_of_pins(task, [site.secret_id for site in self._asked])
         self.listed = self._names_to_remove() if self._options.absent else list(self._pending.sites_of)

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..._https.places import Place, Platform
 from ..._task import Json
 from ..arm import dig
+from ..ids import ResourceId
 
 CERTIFICATES = "sslCertificates"
 FRONTENDS = "frontendIPConfigurations"
@@ -72,6 +74,11 @@ class Gateway:
             tuple(principal for entry in identities.values() if (principal := dig(entry, "principalId"))),
             body,
         )
+
+    @property
+    def place(self) -> Place:
+        parts = ResourceId.parse(self.id)
+        return Place(Platform.APPLICATION_GATEWAY, parts.subscription, parts.group, parts.name)
 
     @property
     def failed(self) -> bool:

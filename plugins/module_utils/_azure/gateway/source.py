@@ -31,7 +31,7 @@ class OldGateway(Source):
         self._api = GatewayApi(self._task)
         self._gateway = gateway = self._api.read()
         self._public = [self._api.address(gateway, frontend) for frontend in public_frontends(gateway)]
-        self.place = Place.of(gateway.id)
+        self.place = gateway.place
         self.aliases = [address.fqdn for address in self._public if address.fqdn]
         self.is_public = bool(self._public)
 
@@ -52,14 +52,14 @@ class OldGateway(Source):
         return self._why_unwritable
 
     def release_time(self, name: str) -> float:
-        return release_marks.release_time(self._tags, name)
+        return release_marks.release_time(self._tagged.tags, name)
 
     def mark(self, times: Mapping[str, float]) -> None:
-        held = [host for hosts in hosts_by_site(self._gateway).values() for host in hosts]
-        after = release_marks.tags_after(self._tags, held, times)
-        if after != self._tags:
-            release_marks.write_tags(self._task, self._api.arm, self._gateway.id, self._tags, after)
+        def read() -> release_marks.Tagged:
             self._gateway = self._api.read()
+            return self._tagged
+
+        release_marks.write_marks(self._task, self._api.arm, self._tagged, read, times)
 
     def release(self, names: Sequence[str]) -> Mapping[str, Problem]:
         """A site goes with its last name."""
@@ -72,8 +72,9 @@ class OldGateway(Source):
         return {host: problem for site, problem in plan.problems.items() for host in going[site]}
 
     @property
-    def _tags(self) -> dict[str, str]:
-        return dict(self._gateway.body.get("tags") or {})
+    def _tagged(self) -> release_marks.Tagged:
+        held = [host for hosts in hosts_by_site(self._gateway).values() for host in hosts]
+        return release_marks.Tagged(self._gateway.id, self._gateway.body.get("tags") or {}, held)
 
     @cached_property
     def _why_unwritable(self) -> str:
