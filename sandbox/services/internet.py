@@ -42,6 +42,14 @@ def parents(name: str) -> tuple[str, ...]:
     return tuple(".".join(labels[index:]) for index in range(len(labels)))
 
 
+@functools.lru_cache(maxsize=4096)
+def _as_address(name: str) -> str | None:
+    try:
+        return str(ipaddress.ip_address(name))
+    except ValueError:
+        return None
+
+
 class ZoneSet(NamedTuple):
     values: list[str]  # in zone file syntax
     ttl: int
@@ -143,10 +151,9 @@ class PublicDns(Service):
         return next((fold(target.to_text()) for target in self._find(name, "CNAME") or ()), None)
 
     def addresses(self, name: str) -> list[str]:
-        try:
-            return [str(ipaddress.ip_address(name))]
-        except ValueError:
-            return [entry.to_text() for kind in ("A", "AAAA") for entry in self._follow(name, kind)]
+        if address := _as_address(name):
+            return [address]
+        return [entry.to_text() for kind in ("A", "AAAA") for entry in self._follow(name, kind)]
 
     def texts(self, name: str) -> list[str]:
         return [b"".join(entry.strings).decode() for entry in self._follow(name, "TXT")]  # type: ignore[attr-defined]

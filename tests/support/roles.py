@@ -27,7 +27,7 @@ class Outcome(dict):
 def run_role(cloud, role, /, check=False, dns_tasks=None, **options):
     """`options` are the role's variables without their prefix. `dns_tasks(records, state)` is the user's tasks file."""
     outcome, previous = Outcome(), {}
-    options = {key: value for key, value in options.items() if key == "domains" or value not in ("", None)}
+    options = {key: value for key, value in options.items() if key in ("domains", "slot") or not _is_blank(value)}
     if options.get("dns") == "tasks":
         options.setdefault("dns_tasks_file", "dns.yml")
 
@@ -58,6 +58,10 @@ def run_role(cloud, role, /, check=False, dns_tasks=None, **options):
     outcome.update(last["outcome"])
     outcome.artifact = last["artifact"]
     return outcome
+
+
+def _is_blank(value):
+    return value is None or (isinstance(value, str) and not value.strip())
 
 
 def _dns_step(run, step, dns_tasks):

@@ -1,0 +1,58 @@
+"""After a run: is what it reported true, and did it leave nothing behind that misleads a visitor?"""
+
+from __future__ import annotations
+
+from .consent import options_of
+from .gaps import Moment
+from .places import Kind
+from .story import Outage
+from .visitor import Visitor
+
+# A private authority and a backend that is not up yet are the user's to judge, where nothing worked before.
+_NOT_PROMISED = ("", "untrusted certificate", "status 502")
+
+
+def check_claims(moment: Moment) -> None:
+    call = moment.call
+    if call.check:
+        if writes := moment.estate.writes_since(moment.first):
+            raise Outage("check mode wrote", str(writes[0]))
+        return
+    if moment.result.get("reason") == "internal_error":
+        raise Outage("internal error", moment.result["msg"])
+    if call.tool == "key_vault_access" and not moment.result["failed"]:
+        _check_revoked(moment)
+    if call.is_role and call.place and moment.consent.place:
+        _check_live(moment)
+    if moment.consent.place and moment.consent.place.kind is Kind.GATEWAY:
+        _check_plain_http(moment)
+
+
+def _check_revoked(moment: Moment) -> None:
+    options = options_of(moment.call)
+    named = options.get("secret_names") or ()
+    asked = {access for access in moment.consent.revoked if not named or access[2] in named}
+    if left := asked & moment.estate.readers():
+        raise Outage("revoked, but still readable", str(sorted(left)))
+
+
+def _check_live(moment: Moment) -> None:
+    """With `dns_check: false` the user answers for DNS, so the name is visited at the front end itself."""
+    options, place, visitor = options_of(moment.call), moment.consent.place, Visitor(moment.estate)
+    if place.kind is Kind.GATEWAY and moment.estate.has_private_site():
+        return
+    live = {entry["name"] for entry in moment.result.get("domains", ()) if entry["status"] == "live"}
+    for name in live | set(moment.result.get("serving", ())):
+        address = place.address if options.get("dns_check") is False else ""
+        answer = visitor.visit(name.replace("*", "any"), address)
+        if answer.fault not in _NOT_PROMISED:
+            raise Outage("reported live, but down", f"{name}: {answer.fault}")
+        if name in live and answer.address != place.address:
+            raise Outage("reported live, but elsewhere", f"{name} leads to {answer.address}")
+
+
+def _check_plain_http(moment: Moment) -> None:
+    visitor = Visitor(moment.estate)
+    for name in {name for hosts in moment.estate.sites().values() for name in hosts}:
+        if server := visitor.plain_http_server(name.replace("*", "any")):
+            raise Outage("plain HTTP reaches another site", f"{name} reaches {server}")

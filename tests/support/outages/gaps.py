@@ -1,0 +1,114 @@
+"""The only gaps allowed. Each is a row of the table in docs/reliability.md, under the same title."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from .consent import Consent, options_of
+from .estate import Estate
+from .places import DEAD_BACKEND, Place, label_of
+from .story import Call, Json
+from .visitor import Answer
+
+
+@dataclass
+class Moment:
+    """How far a step has come."""
+
+    estate: Estate
+    consent: Consent
+    call: Call | None
+    first: int  # its first entry in the sandbox's log
+    announced: set[str] = field(default_factory=set)  # the names whose page, now followed, told of a gap
+    was_killed: bool = False
+    result: Json | None = None  # once the run has ended
+
+    @property
+    def is_running(self) -> bool:
+        return self.call is not None and self.result is None
+
+    def status(self, name: str) -> str:
+        return next((entry["status"] for entry in (self.result or {}).get("domains", ()) if entry["name"] == name), "")
+
+
+@dataclass(frozen=True)
+class Down:
+    name: str
+    was_at: Place | None
+    answer: Answer
+
+
+def _moved_now(moment: Moment, down: Down) -> bool:
+    """The gap lasts while the cloud may yet issue. A name that has failed must be back, unless a kill lost its record."""
+    place = moment.consent.place
+    if down.name not in moment.consent.moving_now or down.was_at is place or down.answer.address != place.address:
+        return False
+    statuses = {moment.status(name) for name in (down.name, "*." + down.name.partition(".")[2])}
+    return moment.is_running or moment.was_killed or "failed" not in statuses
+
+
+def _announced(moment: Moment, down: Down) -> bool:
+    return down.name in moment.announced
+
+
+def _type_changes(moment: Moment, down: Down) -> bool:
+    if down.answer.address or not moment.is_running:
+        return False
+    endings = tuple(f"/{kind}/{label}" for label in _labels_on_the_way(moment, down.name) for kind in ("a", "cname"))
+    writes = moment.estate.writes_since(moment.first)
+    return any(entry["method"] == "DELETE" and entry["path"].lower().endswith(endings) for entry in writes)
+
+
+def _labels_on_the_way(moment: Moment, name: str) -> list[str]:
+    """The name that has no answer, at the end of any aliases, and the wildcards that could give it one."""
+    for _link in range(8):
+        name = moment.estate.dns.cname(name) or name
+    labels = label_of(name).split(".")
+    return [".".join(labels), *(".".join(["*", *labels[index:]]) for index in range(1, len(labels) + 1))]
+
+
+def _awaits_pin(moment: Moment, down: Down) -> bool:
+    """A record above the name, or its own first one, has come or gone on Azure DNS, and the next write is due."""
+    if down.answer.address or not moment.is_running or moment.estate.setting.dns != "azure":
+        return False
+    top = _labels_on_the_way(moment, down.name)[0].rpartition(".")[2]
+    written = (entry["path"].lower() for entry in moment.estate.writes_since(moment.first))
+    return any("/dnszones/" in path and path.endswith(f"/{top}") for path in written)
+
+
+def _changes_app(moment: Moment, down: Down) -> bool:
+    consent = moment.consent
+    if not (moment.is_running and down.name in consent.listed and down.was_at in consent.givers):
+        return False
+    return down.was_at.address == consent.place.address
+
+
+def _on_trial(moment: Moment, down: Down) -> bool:
+    """The call gives something that only a visit can judge. Its content, if the user gave that, can be judged before."""
+    if moment.call is None or not (moment.is_running or moment.was_killed):
+        return False
+    options = options_of(moment.call)
+    if down.answer.fault == "status 502":
+        return DEAD_BACKEND in str(options.get("sites")) and down.name in moment.consent.listed
+    gives_stored = "secrets/" in str(options) or bool(options.get("certificate"))
+    return (
+        gives_stored
+        and down.answer.fault.endswith("certificate")
+        and bool(down.was_at)
+        and down.answer.address == down.was_at.address
+    )
+
+
+GAPS: dict[str, Callable[[Moment, Down], bool]] = {
+    "A move with `dns_takeover: now`": _moved_now,
+    "A move that the customer's page announces": _announced,
+    "Between an `A` and a `CNAME`": _type_changes,
+    "While a name is pinned": _awaits_pin,
+    "Between two apps at one address": _changes_app,
+    "While a change is on trial": _on_trial,
+}
+
+
+def gap_for(moment: Moment, down: Down) -> str | None:
+    return next((title for title, allows in GAPS.items() if allows(moment, down)), None)
