@@ -124,7 +124,7 @@ class FunctionApps(ArmService):
         def respond(request: Request) -> Response:
             if not found.healthy:
                 return Response(503, "The function host is not running.\n")
-            response = Response(200, f"function app {found.host.partition('.')[0]}\n")
+            response = Response(200, f"function app {found.app}\n")
             for part in self.world.services(SitePart):
                 response = part.decorate(found, request, response)
             return response

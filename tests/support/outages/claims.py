@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from .consent import options_of
 from .gaps import Moment
-from .places import Kind
+from .places import NEXT_HOST, OLD_HOST, WILDCARD, Kind, label_of
 from .story import Outage
 from .visitor import Visitor
 
@@ -24,6 +24,7 @@ def check_claims(moment: Moment) -> None:
         _check_revoked(moment)
     if call.is_role and call.place and moment.consent.place:
         _check_live(moment)
+        _check_no_stale_pin(moment)
     if moment.consent.place and moment.consent.place.kind is Kind.GATEWAY:
         _check_plain_http(moment)
 
@@ -49,6 +50,22 @@ def _check_live(moment: Moment) -> None:
             raise Outage("reported live, but down", f"{name}: {answer.fault}")
         if name in live and answer.address != place.address:
             raise Outage("reported live, but elsewhere", f"{name} leads to {answer.address}")
+
+
+def _check_no_stale_pin(moment: Moment) -> None:
+    """A name that only the wildcard answered for is back with it once it is removed, wherever that leads by now."""
+    estate = moment.estate
+    if (
+        moment.result["failed"]
+        or estate.setting.dns not in ("azure", "gcp")
+        or estate.dns.addresses(WILDCARD) != [NEXT_HOST]
+    ):
+        return
+    owners = {line.split()[0] for line in estate.setting.records}
+    for name in moment.result.get("removed", ()):
+        is_plain = not owners & {label_of(name), label_of(name).partition(".")[2]} and not estate.dns.cname(name)
+        if is_plain and estate.dns.addresses(name) == [OLD_HOST]:
+            raise Outage("a pin outlived its wildcard", name)
 
 
 def _check_plain_http(moment: Moment) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .estate import Estate
-from .places import ORIGINS, PLACES, PRINCIPALS, SECRETS, VAULTS, Place, wildcard_over
+from .places import MOVABLE, ORIGINS, PLACES, PRINCIPALS, SECRETS, VAULTS, Place, wildcard_over
 from .story import Call, Json
 
 Access = tuple[str, str, str]  # a principal, a vault and a secret
@@ -90,7 +90,8 @@ def _names(consent: Consent, options: Json, estate: Estate) -> None:
         consent.listed |= set(estate.sites().get(site["name"], ()))
     if options.get("dns_takeover") == "now":
         consent.moving_now = _with_covered(consent.listed & (named | held), estate)
-    consent.givers = [place for place in estate.places if place.take_from_name in _items(options, "take_from")]
+    given = set(_items(options, "take_from"))
+    consent.givers = [place for place in estate.places if place.kind in MOVABLE and given & {place.key, place.id}]
 
 
 def _leaving_sites(options: Json, estate: Estate) -> set[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from random import Random
 
 from .estate import PEMS, Estate
-from .places import BACKENDS, DEAD_BACKEND, NAMES, NEXT_HOST, WILDCARD, ZONE, Kind, Place, secret_url
+from .places import BACKENDS, DEAD_BACKEND, MOVABLE, NAMES, NEXT_HOST, WILDCARD, ZONE, Kind, Place, secret_url
 from .story import Call, Json
 
 _PREFIXES = {Kind.CONTAINER_APP: "containerapp", Kind.WEB_APP: "appservice"}
@@ -14,6 +14,7 @@ _MODULES = {
     Kind.CLASSIC: "gcp_managed_cert_rotate",
     Kind.CERTIFICATE_MAP: "gcp_certmap",
 }
+ACME = {"vault": "certs", "email": "ops@example.com", "terms_agreed": True}
 _SECRETS = ("own", "own", "own", "spare", "spare", "narrow", "wrong", "untrusted")
 
 
@@ -27,6 +28,8 @@ class HttpsCalls:
         weights = {self._add: 9, self._remove: 4, self._take: 4 * bool(self._givers())}
         if self._estate.setting.dns in ("azure", "gcp"):
             weights[self._records] = 2
+        if self._estate.has_vault and self._estate.setting.dns != "external":
+            weights[self._acme] = 3 if self._estate.has_issued() else 1.5
         if self._place.kind in _PREFIXES:
             weights |= {self._store_certificate: 4, self._managed_certificate: 1}
         if self._place.kind is Kind.GATEWAY:
@@ -71,14 +74,13 @@ class HttpsCalls:
         return self._call(options, {"dns_takeover": takeover} if takeover else {})
 
     def _givers(self) -> list[Place]:
-        if self._place.kind is not Kind.CONTAINER_APP:
-            return []
-        return [other for other in self._others if other.kind is Kind.CONTAINER_APP]
+        return [other for other in self._others if other.kind in MOVABLE and self._place.kind in MOVABLE]
 
     def _take(self) -> Call:
         giver = self._random.choice(self._givers())
         options = self._listing(self._some_names(sorted(self._estate.held(giver) & {*NAMES, WILDCARD})))
-        options |= {"take_from": [giver.take_from_name], "dns": self._estate.setting.dns}
+        by_name = giver.kind is self._place.kind is Kind.CONTAINER_APP
+        options |= {"take_from": [giver.key if by_name else giver.id], "dns": self._estate.setting.dns}
         if self._chance(0.2):
             options["dns_takeover"] = self._random.choice(("after_certificate", "now"))
         return Call(self._place.kind.value, self._place.key, options)
@@ -97,11 +99,19 @@ class HttpsCalls:
         options: Json = {"name": self._random.choice(("own", "own", "fresh"))}
         if self._chance(0.1):
             options["state"] = "absent"
-        elif self._chance(0.25):
-            options["key_vault_secret_id"] = secret_url(self._random.choice(_SECRETS[2:]))
+        elif self._chance(0.7 if self._estate.has_issued() else 0.25):
+            options["key_vault_secret_id"] = self._secret(_SECRETS[2:])
         else:
             options["pem"] = self._random.choice((*PEMS, "good", "untrusted"))
         return Call(f"{_PREFIXES[self._place.kind]}_certificate", self._place.key, options)
+
+    def _acme(self) -> Call:
+        names = self._some_names([*self._held, *NAMES[:2]])
+        options = {**ACME, "certificates": [{"name": "issued", "domains": names}], "dns": self._estate.setting.dns}
+        return Call("key_vault_acme", "", options | ({"state": "absent"} if self._chance(0.1) else {}))
+
+    def _secret(self, choices: tuple[str, ...]) -> str:
+        return secret_url("issued" if self._estate.has_issued() and self._chance(0.6) else self._random.choice(choices))
 
     def _managed_certificate(self) -> Call:
         options = {"domains": self._some_names(self._held), "state": self._random.choice(("present", "absent"))}
@@ -111,7 +121,7 @@ class HttpsCalls:
         return {"addresses": [DEAD_BACKEND if self._chance(0.2) else self._random.choice(BACKENDS)], "port": 80}
 
     def _new_site(self, names: list[str]) -> Json:
-        secret = secret_url(self._random.choice(_SECRETS))
+        secret = self._secret(_SECRETS)
         site = {
             "name": _site_name(names),
             "host_names": names,
@@ -125,7 +135,7 @@ class HttpsCalls:
         changes = (
             {"backend": self._backend()},
             {"backend": {"addresses": [DEAD_BACKEND], "port": 80}},
-            {"key_vault_secret_id": secret_url(self._random.choice((*_SECRETS[3:], "missing")))},
+            {"key_vault_secret_id": self._secret((*_SECRETS[3:], "missing"))},
             {"host_names": list(dict.fromkeys([*hosts[: self._random.randint(0, 2)], *self._some_names()]))},
             {"paths": [{"name": "api", "paths": ["/api/*"], "backend": self._backend()}]},
         )
@@ -134,7 +144,7 @@ class HttpsCalls:
     def _gateway_certificate(self) -> Call:
         """For a listener that someone else made."""
         listener = self._random.choice([name for name in self._estate.listeners() if name.endswith("-listener")])
-        secret = secret_url(self._random.choice((*_SECRETS[3:], "missing")))
+        secret = self._secret((*_SECRETS[3:], "missing"))
         repointed = {"name": listener.replace("-listener", "-cert"), "key_vault_secret_id": secret}
         options = self._random.choice(
             (

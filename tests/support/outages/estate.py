@@ -46,7 +46,8 @@ class Estate:
         self._tell_of_events()
         for part in scenarios.parts(setting):
             cloud.load(part)
-        if "certs" in self.world.service(KeyVault).vaults:
+        self.has_vault = "certs" in self.world.service(KeyVault).vaults
+        if self.has_vault:
             self._store_untrusted()
 
     def _tell_of_events(self) -> None:
@@ -68,6 +69,10 @@ class Estate:
         if kind == "root first":
             chain = [root.cert_pem, *reversed(chain)]
         return "".join(blob.bytes().decode() for blob in (*chain, issued.private_key_pem))
+
+    def has_issued(self) -> bool:
+        """Whether key_vault_acme has stored a certificate."""
+        return self.has_vault and "issued" in self.world.service(KeyVault).vaults["certs"].secrets
 
     def held(self, place: Place) -> set[str]:
         """The names, wildcards too, that the place has been given. A classic certificate has only exact ones."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from .consent import Consent, options_of
 from .estate import Estate
-from .places import DEAD_BACKEND, Place, label_of
+from .places import DEAD_BACKEND, ZONE, Place, label_of
 from .story import Call, Json
 from .visitor import Answer
 
@@ -21,6 +21,7 @@ class Moment:
     call: Call | None
     first: int  # its first entry in the sandbox's log
     announced: set[str] = field(default_factory=set)  # the names whose page, now followed, told of a gap
+    is_unchecked: bool = False  # the call, or the one whose page is followed, had `dns_check: false`
     was_killed: bool = False
     result: Json | None = None  # once the run has ended
 
@@ -40,7 +41,7 @@ class Down:
 
 
 def _moved_now(moment: Moment, down: Down) -> bool:
-    """The gap lasts while the cloud may yet issue. A name that has failed must be back, unless a kill lost its record."""
+    """It lasts while the cloud may yet issue. A failed name must be back, unless a kill lost its old record."""
     place = moment.consent.place
     if down.name not in moment.consent.moving_now or down.was_at is place or down.answer.address != place.address:
         return False
@@ -85,7 +86,7 @@ def _changes_app(moment: Moment, down: Down) -> bool:
 
 
 def _on_trial(moment: Moment, down: Down) -> bool:
-    """The call gives something that only a visit can judge. Its content, if the user gave that, can be judged before."""
+    """The call gives something that only a visit can judge. An upload is not such a thing."""
     if moment.call is None or not (moment.is_running or moment.was_killed):
         return False
     options = options_of(moment.call)
@@ -100,13 +101,45 @@ def _on_trial(moment: Moment, down: Down) -> bool:
     )
 
 
+def _identity_on_trial(moment: Moment, down: Down) -> bool:
+    """An access policy does not say whether it is a group's, so only Azure's own fetch shows who may read."""
+    if moment.call is None or not moment.is_running or not options_of(moment.call).get("identity"):
+        return False
+    place = moment.consent.place
+    vaults = {vault for vault, _secret in moment.estate.references(place).values()} if place else set()
+    return place is not None and down.name == place.host and "policies" in vaults
+
+
+def _unseen_alias(moment: Moment, down: Down) -> bool:
+    """Public DNS can't be searched for aliases. Those that can be guessed, or that the place has, don't count."""
+    estate = moment.estate
+    target = estate.dns.cname(down.name)
+    if (
+        estate.setting.dns in ("azure", "gcp")
+        or not target
+        or not target.endswith(ZONE)
+        or down.name == f"www.{target}"
+    ):
+        return False
+    was_served_here = down.was_at is not None and down.was_at is moment.consent.place
+    return estate.has_address(down.name) and down.name not in moment.consent.listed and not was_served_here
+
+
+def _unchecked(moment: Moment, _down: Down) -> bool:
+    """Neither DNS nor the zone is read, so nothing shows what the records that are handed over will replace."""
+    return moment.is_unchecked and moment.estate.setting.dns in ("external", "tasks")
+
+
 GAPS: dict[str, Callable[[Moment, Down], bool]] = {
     "A move with `dns_takeover: now`": _moved_now,
     "A move that the customer's page announces": _announced,
+    "`dns_check: false` in a zone that someone else keeps": _unchecked,
+    "An alias in a zone that someone else keeps": _unseen_alias,
     "Between an `A` and a `CNAME`": _type_changes,
     "While a name is pinned": _awaits_pin,
     "Between two apps at one address": _changes_app,
-    "While a change is on trial": _on_trial,
+    "While a certificate or a backend is on trial": _on_trial,
+    "While an identity is on trial": _identity_on_trial,
 }
 
 

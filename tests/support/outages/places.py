@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum
 
+from ansible_collections.lastmile.cloud.sandbox.services.azure.entra import SUBSCRIPTION
+from ansible_collections.lastmile.cloud.sandbox.services.google.oauth import PROJECT
+
 from .story import Json
 
 ZONE = "example.com"
@@ -28,6 +31,14 @@ class Kind(Enum):
     FUNCTION_APP = "functionapp_secrets"
 
 
+_TYPES = {
+    Kind.CONTAINER_APP: "Microsoft.App/containerApps",
+    Kind.WEB_APP: "Microsoft.Web/sites",
+    Kind.GATEWAY: "Microsoft.Network/applicationGateways",
+}
+MOVABLE = (*_TYPES, Kind.CERTIFICATE_MAP)  # those that have take_from, and that it may name
+
+
 @dataclass(frozen=True)
 class Place:
     key: str
@@ -44,8 +55,11 @@ class Place:
         return f"www.{self.key}.test"
 
     @property
-    def take_from_name(self) -> str:
-        return self.key
+    def id(self) -> str:
+        if self.kind is Kind.CERTIFICATE_MAP:
+            return f"projects/{PROJECT}/locations/global/certificateMaps/{self.key}"
+        path = "/slots/".join(list(self.selector.values())[1:])
+        return f"/subscriptions/{SUBSCRIPTION}/resourceGroups/prod/providers/{_TYPES[self.kind]}/{path}"
 
 
 def _container_app(name: str, environment: str, address: str) -> Place:
@@ -56,7 +70,8 @@ def _container_app(name: str, environment: str, address: str) -> Place:
 def _site(key: str, kind: Kind, app: str, address: str, slot: str = "") -> Place:
     selector = {"resource_group": "prod", "app": app, **({"slot": slot} if slot else {})}
     title = f"{app}-{slot}" if slot else app
-    return Place(key, kind, selector, address, f"function app {title}\n", f"{title}.azurewebsites.net")
+    greeting = f"web app {app}({slot})\n" if slot else f"web app {app}\n"
+    return Place(key, kind, selector, address, greeting, f"{title}.azurewebsites.net")
 
 
 def _load_balancer(name: str, kind: Kind, address: str) -> Place:

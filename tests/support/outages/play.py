@@ -25,6 +25,7 @@ class Player:
     def __init__(self, estate: Estate, tally: Counter[str]) -> None:
         self._estate, self._tally, self._watch = estate, tally, Watch(estate, tally)
         self._false_claim: Outage | None = None
+        self._unchecked = False  # whether the latest pages were written with `dns_check: false`
         self.last_result: Json = {}
 
     def play(self, step: Step) -> None:
@@ -45,6 +46,7 @@ class Player:
 
     def _follow_pages(self, moment: Moment) -> None:
         self._tally["pages followed"] += bool(self._estate.pages)
+        moment.is_unchecked = self._unchecked
         owner.follow_pages(moment)
 
     def _call(self, call: Call, moment: Moment) -> None:
@@ -52,6 +54,8 @@ class Player:
         if options.get("pem") in PEMS:
             options["pem"] = estate.pem(options["pem"])
         self._withdraw_pages(call, options)
+        self._unchecked = options.get("dns_check") is False or (self._unchecked and bool(estate.pages))
+        moment.is_unchecked = self._unchecked and call.is_role
         if call.customers_at:
             estate.world.later(call.customers_at, lambda: self._follow_pages(moment))
         with troubled(estate, call) as killed:

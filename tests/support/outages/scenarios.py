@@ -18,11 +18,14 @@ DELAYS = {
     **dict.fromkeys(("google_proxy_spread", "google_map_spread", "certmap_entry_active", "certmap_failed_attempt"), 3),
     **dict.fromkeys(("google_certificate_spread", "certmap_entry_spread", "google_overlap"), 6),
     **dict.fromkeys(("principal_replication", "app_settings_accepted", "google_operation", "certmap_release"), 1),
+    **dict.fromkeys(("acme_issuance", "acme_validation", "vault_cancel", "vault_delete", "vault_recover"), 1),
+    **dict.fromkeys(("gateway_vault_poll", "container_vault_poll", "web_vault_poll"), 10),
 }
 # What a setting may add. Any other feature is one of the sandbox's switches.
 FEATURES = {
     "azure's resolver lags": {"delays": {"azure_dns_cache": 20}},
     "azure's resolver lags for long": {"delays": {"azure_dns_cache": 900}},
+    "certificates are due at once": {"acme": {"certificate_age_days": 70}},
     "front ends lag": {"delays": {"web_front_end": 4}},
 }
 CATCH_ALL = "a listener takes all plain HTTP"

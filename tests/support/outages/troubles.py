@@ -51,6 +51,7 @@ def troubled(estate: Estate, call: Call) -> Iterator[list[bool]]:
     estate.world.faults.clear()
     estate.world.service(ContainerApps).issuance.clear()
     estate.cloud.load({"arm": {"locks": [], "policies": []}, "switches": {"web_issuance_fails": False}})
+    estate.cloud.load({"acme": {"defect": "none"}})
     if "azure_iam" in _SCENARIOS.get(call.trouble, ()):
         estate.cloud.load(_rights(["*"], ["*"]))
 
@@ -72,7 +73,10 @@ def _begin(estate: Estate, call: Call) -> None:
 
 def _fail_issuance(estate: Estate, call: Call) -> None:
     kind = PLACES[call.place].kind if call.place else None
-    if kind is Kind.CLASSIC:
+    if call.tool == "key_vault_acme":
+        defects = ("leaf_only", "missing_intermediate", "missing_name", "untrusted", "wrong_key")
+        estate.cloud.load({"acme": {"defect": defects[call.at % len(defects)]}})
+    elif kind is Kind.CLASSIC:
         estate.cloud.load({"google_compute": [{"setbacks": ["PROVISIONING_FAILED_PERMANENTLY"]}]})
     elif kind is Kind.CERTIFICATE_MAP:
         estate.cloud.load({"google_certificate_manager": [{"setbacks": ["FAILED"]}]})

@@ -152,7 +152,7 @@ class Watch:
                 self._excuse_or_fail("mail", Down(name, None, Answer("", "no MX")))
         for place in self._apps:
             if lost := self._settings[place.key] - visitor.resolved(place):
-                self._fail("a setting no longer resolves", f"{sorted(lost)} of {place.key}")
+                self._excuse_or_fail("settings", Down(place.host, None, Answer("", f"{min(lost)} does not resolve")))
         for place in self._with_cors:
             if lost := self._origins[place.key] - visitor.allowed_origins(place):
                 self._fail("an origin is refused", f"{sorted(lost)} on {place.key}")
