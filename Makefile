@@ -44,10 +44,10 @@ slow: $(READY)
 
 # See docs/reliability.md. It takes hours: SEQUENCES=200 is a short run.
 soak: $(READY)
-	PYTHONPATH=.collections $(VENV)/bin/python -m tests.soak.run --jobs $(JOBS) $(if $(SEQUENCES),--sequences $(SEQUENCES))
+	PYTHONPATH=.collections $(VENV)/bin/python -m tests.soak.run --jobs $(JOBS) $(if $(SEQUENCES),--sequences $(SEQUENCES)) $(SOAK)
 
 soak-faults: $(READY)
-	PYTHONPATH=.collections $(VENV)/bin/python -m tests.soak.run --faults
+	PYTHONPATH=.collections $(VENV)/bin/python -m tests.soak.faults
 
 molecule: $(READY)
 	$(VENV)/bin/molecule test $(if $(SCENARIO),--scenario-name $(SCENARIO),--all)

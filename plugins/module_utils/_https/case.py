@@ -138,6 +138,8 @@ class Case:
             return True
         if not self.arrival.served or self.arrival.unavailable or self.progress.down:
             return False
+        if self.progress.watch and self.progress.watch.timed_out:  # the last visit showed another certificate
+            return False
         if self.leads is Leads.UNCHECKED:
             return self.zone_refusal is None
         return self.leads in (Leads.HERE, Leads.DETOUR, Leads.PROXY)

@@ -69,7 +69,8 @@ def _check_no_stale_pin(moment: Moment) -> None:
 
 
 def _check_plain_http(moment: Moment) -> None:
-    visitor = Visitor(moment.estate)
-    for name in {name for hosts in moment.estate.sites().values() for name in hosts}:
-        if server := visitor.plain_http_server(name.replace("*", "any")):
+    """For each site that the gateway has taken up."""
+    visitor, address = Visitor(moment.estate), moment.consent.place.address
+    for name in {host.replace("*", "any") for hosts in moment.estate.sites().values() for host in hosts}:
+        if ".https" in visitor.visit(name, address).body and (server := visitor.plain_http_server(name)):
             raise Outage("plain HTTP reaches another site", f"{name} reaches {server}")

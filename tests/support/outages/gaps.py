@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from .consent import Consent, options_of
 from .estate import Estate
-from .places import DEAD_BACKEND, ZONE, Place, label_of
+from .places import DEAD_BACKEND, ZONE, Kind, Place, label_of
 from .story import Call, Json
 from .visitor import Answer
 
@@ -82,7 +82,8 @@ def _changes_app(moment: Moment, down: Down) -> bool:
     consent = moment.consent
     if not (moment.is_running and down.name in consent.listed and down.was_at in consent.givers):
         return False
-    return down.was_at.address == consent.place.address
+    is_asked_for = consent.place.kind is Kind.CONTAINER_APP or down.name in consent.moving_now
+    return is_asked_for and down.was_at.address == consent.place.address
 
 
 def _on_trial(moment: Moment, down: Down) -> bool:

@@ -13,6 +13,7 @@ from .consent import Consent, consent_of, listed_names, options_of
 from .estate import PEMS, Estate
 from .gaps import Moment
 from .places import PLACES
+from .scenarios import DUE_AT_ONCE
 from .story import Call, CustomersAct, Json, Outage, Step, TimePasses, WildcardMoves
 from .troubles import troubled
 from .watch import Watch
@@ -73,7 +74,7 @@ class Player:
         try:
             with estate.world.entered():
                 check_claims(moment)
-            if call.twice and _is_finished(result):
+            if call.twice and _is_finished(result) and DUE_AT_ONCE not in estate.setting.features:
                 self._run_again(call, options)
         except Outage as outage:  # an outage that the watch saw comes first
             self._false_claim = outage
@@ -81,7 +82,7 @@ class Player:
     def _run(self, call: Call, options: Json) -> Json:
         if not call.is_role:
             return self._estate.cloud.run(call.tool, check=call.check, **options)
-        tasks_file = functools.partial(owner.run_tasks_file, self._estate)
+        tasks_file = None if call.check else functools.partial(owner.run_tasks_file, self._estate)
         return run_role(self._estate.cloud, call.tool, check=call.check, dns_tasks=tasks_file, **options)
 
     def _run_again(self, call: Call, options: Json) -> None:

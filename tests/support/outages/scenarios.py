@@ -21,11 +21,12 @@ DELAYS = {
     **dict.fromkeys(("acme_issuance", "acme_validation", "vault_cancel", "vault_delete", "vault_recover"), 1),
     **dict.fromkeys(("gateway_vault_poll", "container_vault_poll", "web_vault_poll"), 10),
 }
+DUE_AT_ONCE = "certificates are due at once"
 # What a setting may add. Any other feature is one of the sandbox's switches.
 FEATURES = {
     "azure's resolver lags": {"delays": {"azure_dns_cache": 20}},
     "azure's resolver lags for long": {"delays": {"azure_dns_cache": 900}},
-    "certificates are due at once": {"acme": {"certificate_age_days": 70}},
+    DUE_AT_ONCE: {"acme": {"certificate_age_days": 70}},
     "front ends lag": {"delays": {"web_front_end": 4}},
 }
 CATCH_ALL = "a listener takes all plain HTTP"

@@ -81,7 +81,20 @@ class Watch:
         if consent.place and consent.place.key in self._origins:
             self._origins[consent.place.key] -= consent.origins
         self._readers = self._estate.readers()
+        for place in self._apps:
+            if revoked := self._revoked_unseen(place):
+                self._settings[place.key] -= revoked
+                self._sites.pop(place.host, None)
         self._first_rule = self._estate.first_listener() if self._has_gateway else ""
+
+    def _revoked_unseen(self, place: Place) -> set[str]:
+        """The references that the user has ended by revoking an access policy, and that Azure's cache keeps alive.
+
+        A revoked role is not counted: a run can see that, and so must refuse the write that would empty the cache.
+        """
+        principal, references = self._estate.function_site(place).principal(), self._estate.references(place)
+        lost = {name for name, secret in references.items() if (principal, *secret) not in self._readers}
+        return {name for name in lost if references[name][0] == "policies"}
 
     def _must_stay(self, name: str, answer: Answer) -> bool:
         return not answer.fault and not self._is_leaving(name, self._visitor.place_of(answer))

@@ -1,4 +1,4 @@
-"""Each file here puts one HTTPS role into the shared suites: test_roles.py (unit and integration) and test_outages.py.
+"""Each file here puts one HTTPS role into the shared suites: unit/test_lifecycle*.py and integration/test_roles.py.
 
 It defines TARGET, an instance of a subclass of Adapter.
 """
