@@ -63,10 +63,14 @@ options:
   state:
     description:
       - V(absent) removes O(domains) by a rotation. An empty list or a null removes nothing.
-      - V(absent) with O(domains) omitted detaches and deletes the whole certificate.
     type: str
     choices: [present, absent]
     default: present
+  remove_certificate:
+    description: With O(state=absent) and in place of O(domains), detach and delete the whole certificate.
+    type: bool
+    default: false
+    version_added: 2.0.0
   target_https_proxies:
     description: The global HTTPS proxies that are to serve the certificate, by name or link. At most 100.
     type: list

@@ -159,7 +159,7 @@ def run(module: AnsibleModule, job: Callable[[Task], None]) -> None:
         job(task)
     except Exception as error:
         failure = as_failure(error)
-    result: Json = {"changed": task.changed, **task.result} if task else {}
+    result: Json = {"changed": task.changed, **task.result} if task else {"changed": False}
     if trace.lines:
         result[RESULT_KEY] = trace.lines
     if failure is None:

@@ -32,17 +32,13 @@ EXAMPLES = r"""
     name: lastmile.cloud.gcp_https
 """
 
-from ..module_utils._gcp.compute.options import ROTATE_SPEC
-from ..module_utils._gcp.compute.target import CertificateTarget
-from ..module_utils._https.options import HTTPS_SPEC
-from ..module_utils._https.runner import https_pass
+from ..module_utils._gcp.compute.jobs import ROLE_SPEC, https_role
 from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 
 
 def main() -> None:
-    module = MaskingModule(ROTATE_SPEC | HTTPS_SPEC, supports_check_mode=True)
-    run(module, lambda task: https_pass(task, CertificateTarget))
+    run(MaskingModule(ROLE_SPEC, supports_check_mode=True), https_role)
 
 
 if __name__ == "__main__":

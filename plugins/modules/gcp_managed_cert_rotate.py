@@ -69,7 +69,7 @@ domains:
   type: list
   elements: dict
 ready:
-  description: The names that are live.
+  description: The names that are live, or in check mode would be. With O(state=absent), those that are gone.
   returned: success, or when names are not ready
   type: list
   elements: str
@@ -80,8 +80,8 @@ left:
   elements: dict
 """
 
+from ..module_utils._gcp.compute.jobs import rotate
 from ..module_utils._gcp.compute.options import ROTATE_SPEC
-from ..module_utils._gcp.compute.result import rotate
 from ..module_utils._masking import MaskingModule
 from ..module_utils._task import run
 

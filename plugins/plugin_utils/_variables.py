@@ -31,7 +31,7 @@ _SELECTING = frozenset(
 )
 
 # To leave these out would widen the request, so the module gets them even when they are null or blank.
-_PASSED_WHEN_BLANK = ("domains", "slot")
+_PASSED_WHEN_BLANK = ("domains", "slot", "project")
 
 
 class Slip(AnsibleActionFail):

@@ -12,7 +12,7 @@ description:
 module: _gcp_certmap_https
 engine: true
 options:
-  project: {}
+  project: {default: null}
   domains: {default: null}
 passed_as:
-  dns_project: gcp_certmap_https_dns_project or gcp_certmap_https_project
+  dns_project: gcp_certmap_https_dns_project or gcp_certmap_https_project | default('')

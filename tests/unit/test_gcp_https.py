@@ -1,4 +1,4 @@
-"""What is particular to the role gcp_https. test_roles.py has what every role does."""
+"""What is particular to the role gcp_https. test_lifecycle.py has what every role does."""
 
 import itertools
 import time
@@ -55,7 +55,7 @@ def test_each_wait_is_announced_and_whole(make_cloud):
     assert 400 + 1800 <= swap - attach < 400 + 1800 + 30
     assert 600 <= delete - swap < 630
     assert (result["phase"], result["certificate"], result["left"]) == ("done", carried(cloud)[0], [])
-    assert result.artifact == {"sandbox-project/shop": {"phase": "done", "live": [A, NEW], "waiting": {}}}
+    assert result.artifact == {"sandbox-project/shop": {"phase": "done", "live": [A, NEW], "pending": {}}}
 
 
 def test_a_dropped_names_record_goes_after_the_swap_even_if_the_run_is_killed(make_cloud):
@@ -71,7 +71,9 @@ def test_a_dropped_names_record_goes_after_the_swap_even_if_the_run_is_killed(ma
         assert len(certificates(cloud)) == 2
 
 
-@pytest.mark.parametrize(("writes", "domains"), [(1, {"domains": [NEW]}), (3, {"domains": [NEW]}), (3, {})])
+@pytest.mark.parametrize(
+    ("writes", "domains"), [(1, {"domains": [NEW]}), (3, {"domains": [NEW]}), (3, {"remove_certificate": True})]
+)
 @pytest.mark.parametrize("name", ["shop", "own"])
 def test_what_a_run_cut_short_made_goes_with_state_absent(make_cloud, name, writes, domains):
     cloud = make_cloud(scenario(delays={"google_proxy_spread": 1}))
@@ -90,7 +92,7 @@ def test_a_name_that_is_served_through_a_removed_one_keeps_its_answer(make_cloud
     assert (result["failed"], result["removed"], result["serving"]) == (False, [A], [NEW])
 
 
-@pytest.mark.parametrize(("dns", "takeover"), [("gcp", "after_certificate"), ("tasks", "never")])
+@pytest.mark.parametrize(("dns", "takeover"), [("gcp", "never"), ("tasks", "never")])
 def test_a_name_that_points_elsewhere_is_refused_at_once(make_cloud, dns, takeover):
     cloud, start = zone(make_cloud(scenario()), f"new A {OLD_HOST}"), time.time()
     result = role(cloud, domains=[NEW], dns=dns, dns_takeover=takeover)
@@ -134,6 +136,29 @@ def test_a_move_that_is_refused_does_not_leave_another_name_down(make_cloud):
         assert cloud.serves(NEW)
 
 
+def test_a_name_that_was_taken_over_in_vain_is_put_back(make_cloud):
+    cloud = zone(make_cloud(scenario(setbacks=["PROVISIONING_FAILED_PERMANENTLY"])), f"new A {OLD_HOST}")
+    result = role(cloud, domains=[NEW], dns_takeover="now")
+    assert (result["reason"], f"(A {OLD_HOST}) was put back" in result["msg"]) == ("certificate_failed", True)
+    time.sleep(60)
+    assert cloud.visit(NEW).body == f"server {OLD_HOST}\n".encode()
+
+
+def test_a_name_whose_certificate_is_only_late_is_not_put_back(make_cloud):
+    cloud = zone(make_cloud(scenario(delays={"google_issuance": 900})), f"new A {OLD_HOST}")
+    result = role(cloud, domains=[NEW], dns_takeover="now", wait_timeout=100)
+    assert (result["reason"], written(cloud)) == ("certificate_pending", ["POST", "PATCH", "DNS"])
+
+
+def test_our_name_stays_at_its_old_host_until_a_customers_has_moved(make_cloud):
+    cloud, theirs = zone(make_cloud(scenario()), f"new A {OLD_HOST}"), "shop.customer.test"
+    cloud.load({"dns": {"customer.test": [f"shop A {OLD_HOST}"]}})
+    with serving(cloud, NEW):
+        result = role(cloud, domains=[NEW, theirs], dns_takeover="now", dns_fallback="external", wait=False)
+    assert (result["failed"], [record["name"] for record in result["records"]]) == (False, [theirs])
+    assert "is down until" in result["domains"][-1]["instructions"].splitlines()[0]
+
+
 @pytest.mark.parametrize(("ours", "theirs"), [("ca.example", "pki.goog"), ("pki.goog", "ca.example")])
 def test_caa_is_judged_as_it_will_be_after_the_move(make_cloud, ours, theirs):
     cloud = zone(make_cloud(scenario()), "new CNAME host.example.net", f'@ CAA 0 issue "{ours}"')
@@ -159,7 +184,7 @@ def test_external_dns_is_shown_and_awaited_until_the_deadline(make_cloud):
     assert [record["value"] for record in result["records"]] == [ADDRESS, "2001:db8::10"]
     assert (result["reason"], cloud.writes) == ("address_missing", [])
     assert time.time() - start == pytest.approx(100, abs=5)
-    assert result.artifact["sandbox-project/shop"]["waiting"] == {NEW: result["records"]}
+    assert result.artifact["sandbox-project/shop"]["pending"][NEW]["records"] == result["records"]
 
 
 def test_a_schedule_makes_the_records_and_takes_them_away(make_cloud):

@@ -118,9 +118,10 @@ def test_a_first_certificate_and_its_removal(cloud):
     with serving(cloud, A, B):
         cloud.ok(ROTATE, **first, domains=[C], state="absent")
     assert not cloud.serves(C)
-    assert cloud.ok(ROTATE, **first, state="absent")["certificate"] is None
+    whole = {"state": "absent", "remove_certificate": True}
+    assert cloud.ok(ROTATE, **first, **whole)["certificate"] is None
     assert carried(cloud) == list(certificates(cloud)) == ["shop", "neighbour"]
-    assert not cloud.ok(ROTATE, **first, state="absent")["changed"]
+    assert not cloud.ok(ROTATE, **first, **whole)["changed"]
 
 
 def test_an_empty_list_to_remove_leaves_an_unfinished_rotation_alone(cloud):
@@ -129,6 +130,11 @@ def test_an_empty_list_to_remove_leaves_an_unfinished_rotation_alone(cloud):
     for module, nothing, check in itertools.product((ROTATE, "_gcp_https"), ("", None, [None, " "]), (True, False)):
         assert not cloud.ok(module, **QUICKLY, domains=nothing, state="absent", check=check)["changed"]
         assert not cloud.writes
+
+
+def test_a_removal_with_no_domains_takes_nothing(cloud):
+    result = cloud.fails(ROTATE, "invalid_input", **QUICKLY, state="absent")
+    assert ("remove_certificate" in result["msg"], cloud.writes) == (True, [])
 
 
 def test_only_what_is_named_is_taken_over(cloud):
@@ -182,6 +188,8 @@ LONG = "x" * 60 + ".example.com"
         ({}, {"target_https_proxies": []}, "invalid_input", "target_https_proxies"),
         ({}, {"name": "a/../b"}, "invalid_input", "63"),
         ({}, {"replaces": ["projects/else/global/sslCertificates/shop"]}, "invalid_input", "sandbox-project"),
+        ({}, {"remove_certificate": True}, "invalid_input", "state: absent"),
+        ({}, {"remove_certificate": True, "state": "absent"}, "invalid_input", "either"),
         ({}, {"settle_time": -1}, "invalid_input", "settle_time"),
         (
             {
@@ -234,10 +242,10 @@ def test_a_narrow_role_gets_warnings_and_a_rotation(cloud):
 def test_a_time_out_explains_and_the_rerun_asks_for_nothing_new(cloud):
     options = {**QUICKLY, "domains": ["late.example.com"], "dns_check": False, "wait_timeout": 100}
     with serving(cloud, A):
-        result = cloud.fails(ROTATE, "timeout", **options)
+        result = cloud.fails(ROTATE, "validation_failed", **options)
         assert "FAILED_NOT_VISIBLE for late.example.com" in result["msg"]
-        assert statuses(result) == {A: ("live", "ok"), "late.example.com": ("issuing", "not_visible")}
-        assert not cloud.fails(ROTATE, "timeout", **options)["changed"]
+        assert statuses(result) == {A: ("live", "ok"), "late.example.com": ("issuing", "validation_failed")}
+        assert not cloud.fails(ROTATE, "validation_failed", **options)["changed"]
         cloud.load(zone(f"late A {ADDRESS}"))
         assert cloud.ok(ROTATE, **options)["certificate"] == result["certificate"]
     assert methods(cloud) == ["PATCH", "DELETE"]
@@ -284,7 +292,7 @@ def test_a_serving_certificate_that_shows_as_failed_keeps_its_place_and_names(ma
 def test_one_that_failed_for_good_is_replaced_by_the_next_run(make_cloud):
     cloud = make_cloud(scenario(setbacks=["PROVISIONING_FAILED_PERMANENTLY"]))
     with serving(cloud, A):
-        cloud.fails(ROTATE, "provisioning_failed", **QUICKLY, domains=[B])
+        cloud.fails(ROTATE, "certificate_failed", **QUICKLY, domains=[B])
         assert methods(cloud) == ["POST", "PATCH"]
         cloud.ok(ROTATE, **QUICKLY, domains=[B])
     assert (held(cloud), len(certificates(cloud))) == ([A, B], 2)

@@ -54,7 +54,9 @@ def test_a_new_name_that_is_never_shown_fails_on_every_run(make_cloud):
     assert carried(cloud)[0] == "shop"
 
 
-@pytest.mark.parametrize(("neighbours", "reason"), [(["neighbour"], "certificate_mismatch"), ([], "handshake_failed")])
+@pytest.mark.parametrize(
+    ("neighbours", "reason"), [(["neighbour"], "certificate_mismatch"), ([], "certificate_not_served")]
+)
 def test_a_name_that_breaks_when_the_old_certificate_goes_gets_it_back(make_cloud, neighbours, reason):
     """Before the swap no handshake can tell, since a removal adds no name."""
     cloud = make_cloud(scenario([A, B], delays=QUICK | {"google_certificate_spread": 900}))

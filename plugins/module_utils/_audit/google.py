@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
 from .._dns.resolver import Resolver
 from .._errors import CloudError
 from .._gcp.cloud_dns import CloudDns
 from .._gcp.compute.api import Compute
 from .._gcp.compute.conditions import Addresses
-from .._gcp.compute.info import name_states
-from .._gcp.compute.model import Certificate, Resources, epoch
+from .._gcp.compute.info import NameState, name_states
+from .._gcp.compute.model import Certificate, Resources, address_to_visit, epoch
+from .._https.target import Status
 from .._problems import Problem, name_list
 from .._task import Task
 from .certificate_manager import audit_certificate_maps
 from .inventory import INFO, UNKNOWN, WARNING, Finding, Front, Inventory, Site, scopes
-
-_NO_PROOF = ("dns_lookup_failed", "certificate_pending", "settling")  # that a name can't be validated
 
 
 def audit_google(task: Task) -> None:
@@ -56,45 +54,48 @@ def _certificates(inventory: Inventory, project: str, resources: Resources) -> N
 def _names(
     inventory: Inventory, project: str, resources: Resources, addresses: Addresses | None, resolver: Resolver
 ) -> None:
-    holders: dict[str, Site] = {}
-    speakers: dict[str, Certificate] = {}
-    plain = []
+    sites: dict[str, tuple[Site, Certificate]] = {}
     for key, proxy in resources.proxies.items():
         resource, own = f"proxy {project}/{proxy.name}", (addresses or {}).get(key, ())
         inventory.resources.append(resource)
-        if proxy.certificate_map:
-            continue
-        if proxy.uses_certificate_manager:
+        if not proxy.uses_certificate_manager:
+            sites |= _sites(inventory, resource, resources.carried_by(key), own)
+        elif not proxy.certificate_map:
             found = f"{proxy.name} lists certificates of Certificate Manager, which the audit reads only in a map."
             inventory.add(UNKNOWN, "not_checked", resource, proxy.name, found, "Check them in Certificate Manager.")
             inventory.fronts.append(Front(resource, own, ["*"]))
-            continue
-        plain.append(key)
-        carried = resources.carried_by(key)
-        inventory.fronts.append(Front(resource, own, [name for each in carried for name in each.domains]))
-        # Of two certificates for a name, the one that lasts longer speaks.
-        for certificate in sorted(carried, key=lambda each: epoch(each.expires) if each.expires else 0):
-            expires = epoch(certificate.expires) if certificate.expires else None
-            for name in certificate.domains:
-                site = Site(name, resource, certificate.managed, expires=expires)
-                if certificate.managed:
-                    life = expires - certificate.valid_from if expires and certificate.valid_from else None
-                    site = replace(site, managed=True, life=life)
-                else:  # it may list names that are unused, or hosted elsewhere
-                    closed = "" if own else "no forwarding rule is known to lead there"
-                    site = replace(site, address=min(own, key=lambda each: ":" in each, default=None), closed=closed)
-                holders[name], speakers[name] = site, certificate
-    inventory.sites += holders.values()
-    states = name_states(resources, plain, addresses, resolver)
-    problems = {each.name: each.problem for each in states if each.status != "live"}
-    for name, site in holders.items():
-        if problem := problems.get(name) or _blocked(name, speakers[name], problems):
+    classic = [key for key, proxy in resources.proxies.items() if not proxy.uses_certificate_manager]
+    states = name_states(resources, classic, addresses, resolver)
+    for name, (site, certificate) in sites.items():
+        inventory.sites.append(site)
+        if problem := _problem(name, certificate, states):
             inventory.findings.append(Finding.of(problem, site.resource, name))
 
 
-def _blocked(name: str, certificate: Certificate, problems: Mapping[str, Problem]) -> Problem | None:
-    """Google renews a certificate only if it can validate every name on it."""
-    others = [each for each in certificate.domains if each in problems and problems[each].reason not in _NO_PROOF]
+def _sites(
+    inventory: Inventory, resource: str, carried: Sequence[Certificate], own: Sequence[str]
+) -> dict[str, tuple[Site, Certificate]]:
+    """The names of one proxy. Of two certificates for a name, the one that lasts longer speaks."""
+    inventory.fronts.append(Front(resource, own, [name for certificate in carried for name in certificate.domains]))
+    by_expiry = sorted(carried, key=lambda certificate: epoch(certificate.expires) if certificate.expires else 0)
+    return {name: (_site(name, resource, found, own), found) for found in by_expiry for name in found.domains}
+
+
+def _site(name: str, resource: str, certificate: Certificate, own: Sequence[str]) -> Site:
+    expires = epoch(certificate.expires) if certificate.expires else None
+    if certificate.managed:
+        life = expires - certificate.valid_from if expires and certificate.valid_from else None
+        return Site(name, resource, renews=True, expires=expires, managed=True, life=life)
+    # It may list names that are unused, or hosted elsewhere.
+    closed = "" if own else "no forwarding rule is known to lead there"
+    return Site(name, resource, renews=False, expires=expires, address=address_to_visit(own), closed=closed)
+
+
+def _problem(name: str, certificate: Certificate, states: Mapping[str, NameState]) -> Problem | None:
+    """Its own, or a neighbour's: Google renews a certificate only if it can validate every name on it."""
+    if name in states and states[name].entry.status is not Status.LIVE:
+        return states[name].entry.problem
+    others = [other for other in certificate.domains if other in states and states[other].stops_renewal]
     if not certificate.managed or not others:
         return None
     return Problem(

@@ -24,7 +24,7 @@ _MOST_SCOPES = 500
 _SEVERITY_OF = {
     **dict.fromkeys(("address_missing", "app_failed", "no_certificate", "no_port_443", "not_bound"), CRITICAL),
     **dict.fromkeys(("certificate_expired", "certificate_failed", "certificate_mismatch"), CRITICAL),
-    **dict.fromkeys(("certificate_unusable", "provisioning_failed", "renewal_failed"), CRITICAL),
+    **dict.fromkeys(("certificate_unusable", "renewal_failed"), CRITICAL),
     "dns_lookup_failed": UNKNOWN,
     "certificate_pending": INFO,
 }

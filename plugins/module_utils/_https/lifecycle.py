@@ -38,7 +38,7 @@ class Lifecycle:
         self._reader = DnsReader(Resolver.for_task(task), front, options.dns_check)
         self._planner = Planner(task, options, front, memory, dns, self._reader)
         self._watcher = Watcher(task, options, front, memory)
-        self._put_back = PutBack(options, memory, dns, self._reader)
+        self._put_back = PutBack(options, memory, dns, self._reader.resolver)
         self._reporter = Reporter(task, options, front, memory)
         self._work = {**front.work, **OLD_HOST_WORK}
         self._holds: dict[Work | None, Hold] = defaultdict(Hold)  # None holds records

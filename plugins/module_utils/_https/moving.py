@@ -6,13 +6,13 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 
+from .._dns.resolver import Resolver
 from .._problems import Problem, name_list
 from .._task import Task
 from .address import look_up, look_up_name
 from .case import Case, Leads
 from .decision import Decision, Wait
 from .dns_queue import DnsQueue
-from .dns_reader import DnsReader
 from .front_end import Action, OldHost, Refusal, Step
 from .memory import Memory, Setback
 from .options import RunOptions
@@ -27,8 +27,8 @@ _ZONE_LAG = 60  # seconds within which a zone's own servers all have a change
 class PutBack:
     """With dns_takeover: now a name is down until it has its certificate. If it will get none, it goes back."""
 
-    def __init__(self, options: RunOptions, memory: Memory, dns: DnsQueue, reader: DnsReader) -> None:
-        self._options, self._memory, self._dns, self._reader = options, memory, dns, reader
+    def __init__(self, options: RunOptions, memory: Memory, dns: DnsQueue, resolver: Resolver) -> None:
+        self._options, self._memory, self._dns, self._resolver = options, memory, dns, resolver
 
     def exposed(self, cases: Mapping[str, Case]) -> list[str]:
         """The names whose record this run has replaced, and that are not served here."""
@@ -61,8 +61,8 @@ class PutBack:
 
     def _is_still_ours(self, case: Case) -> bool:
         """DNS may also still show the old record. Where it can't be asked, the write that we made stands."""
-        self._reader.resolver.forget()
-        seen = look_up_name(self._reader.resolver, case.name, checked=self._options.dns_check)
+        self._resolver.forget()
+        seen = look_up_name(self._resolver, case.name, checked=self._options.dns_check)
         known = {record.value for record in case.arrival.address}
         known |= {record.value for record in self._dns.replaced(case.name)}
         return all(record.value in known for record in seen.as_records(case.name))
@@ -71,7 +71,7 @@ class PutBack:
         addresses: list[str] = []
         for record in self._dns.replaced(name):
             is_alias = record.type == "CNAME"
-            addresses += look_up(self._reader.resolver, record.value).addresses if is_alias else [record.value]
+            addresses += look_up(self._resolver, record.value).addresses if is_alias else [record.value]
         answers = Prober().ask_all([Visit(address, name) for address in addresses])
         return any(isinstance(answer, Shown) or answer.connected for answer in answers)
 

@@ -23,4 +23,3 @@ gcp_certmap_https_dns_project: ''
 gcp_certmap_https_dns_tasks_file: ''
 gcp_certmap_https_instructions_dir: ''
 gcp_certmap_https_wait: true
-gcp_certmap_https_project: ''

@@ -178,4 +178,3 @@ argument_specs:
       gcp_certmap_https_project:
         description: The project's id. By default that of C(module_defaults), E(GCP_PROJECT) or the credentials.
         type: str
-        default: ''

@@ -1,6 +1,7 @@
 ---
 # Written by `make roles`. To change it, see tests/generate/roles.py.
 gcp_https_state: present
+gcp_https_remove_certificate: false
 gcp_https_target_https_proxies: []
 gcp_https_target_ssl_proxies: []
 gcp_https_replaces: []
@@ -22,4 +23,3 @@ gcp_https_dns_project: ''
 gcp_https_dns_tasks_file: ''
 gcp_https_instructions_dir: ''
 gcp_https_visit: true
-gcp_https_project: ''

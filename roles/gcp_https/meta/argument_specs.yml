@@ -31,6 +31,11 @@ argument_specs:
           - present
           - absent
         default: present
+      gcp_https_remove_certificate:
+        description: With O(gcp_https_state=absent) and in place of O(gcp_https_domains), detach and delete the whole certificate.
+        type: bool
+        default: false
+        version_added: 2.0.0
       gcp_https_target_https_proxies:
         description: The global HTTPS proxies that are to serve the certificate, by name or link. At most 100.
         type: list
@@ -165,4 +170,3 @@ argument_specs:
       gcp_https_project:
         description: The project's id. By default that of C(module_defaults), E(GCP_PROJECT) or the credentials.
         type: str
-        default: ''

@@ -136,7 +136,7 @@ class Compute:
             send = self.writer().patch_certificates if patches else self.writer().set_certificates
             self._write(action, send, proxy, links)
         except CloudError as error:
-            if error.status != 403 or proxy.kind == SSL:
+            if not error.lacks_right or proxy.kind == SSL:
                 raise
             if patches:
                 self._patch_refusal = str(error)
@@ -155,7 +155,7 @@ class Compute:
         try:
             return read()
         except CloudError as error:
-            if error.status != 403:
+            if not error.lacks_right:
                 raise
             self._task.warn(f"{str(error).rstrip('.')}. So {consequence}.")
             return None

@@ -1,28 +1,22 @@
-"""What Google needs in order to issue or renew a managed certificate. Nothing here writes."""
+"""What Google needs in order to issue or renew a managed certificate. Pure."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 
-from ..._dns.caa import caa_doubt, caa_problem
 from ..._dns.records import Record
-from ..._dns.resolver import DnsError, Resolver
-from ..._https.address import Answer, look_up
 from ..._problems import Problem
-from ..._wait import in_parallel
-from .model import Certificate, PartialAddresses, Proxy
+from .model import Certificate, Proxy
 
 MOST_NAMES = 100
 MOST_CERTIFICATES = 15
 FIRST_NAME_BYTES = 64
-ADDRESS_REASONS = ("address_missing", "points_elsewhere", "dns_lookup_failed")
 ISSUERS = ("pki.goog", "letsencrypt.org")
 
 _ALL_NAMES_BYTES = 6300
 _CAUSES = {
     "FAILED_NOT_VISIBLE": (
-        "not_visible",
+        "validation_failed",
         "Check that its A and AAAA records lead only to the load balancer's port 443.",
     ),
     "FAILED_CAA_FORBIDDEN": ("caa_forbids", "Allow pki.goog and letsencrypt.org in its CAA records."),
@@ -83,55 +77,6 @@ def needed_records(name: str, proxies: Iterable[str], addresses: Addresses | Non
     return [Record(name, kind, first[kind]) for kind in sorted(first)]
 
 
-@dataclass(frozen=True)
-class Checks:
-    problems: dict[str, Problem] = field(default_factory=dict)  # what keeps Google from issuing or renewing
-    unreached: frozenset[str] = frozenset()  # the names whose visitors do not all arrive at the load balancer
-    doubts: tuple[str, ...] = ()  # for warnings
-
-
-def check_names(
-    resolver: Resolver | None, names: Sequence[str], proxies: Sequence[str], addresses: Addresses | None
-) -> Checks:
-    """For the names of one certificate on `proxies`. With no resolver or no addresses, those checks are left out."""
-    reachable = None if addresses is None else [address for proxy in proxies for address in addresses.get(proxy, ())]
-    partial = isinstance(addresses, PartialAddresses)
-    if reachable is not None and not reachable:
-        closed = {name: no_port_443(name, proxies) for name in names}
-        return Checks({name: unlisted_region(name) for name in names} if partial else closed, frozenset(names))
-    if resolver is None:
-        return Checks()
-    resolver.forget()
-
-    def address(name: str) -> Problem | None:
-        wrong = _address_problem(name, look_up(resolver, name), reachable)
-        return unlisted_region(name) if partial and wrong and wrong.reason == "points_elsewhere" else wrong
-
-    astray = {name: wrong for name, wrong in zip(names, in_parallel(address, names), strict=True) if wrong}
-    # One authority signs for all the names, and only Let's Encrypt signs international ones.
-    issuers = ISSUERS[1:] if any("xn--" in name for name in names) else ISSUERS
-
-    # A name's CAA records may be those of the old host behind its CNAME, which the move takes away.
-    after = [record for name in astray for record in needed_records(name, proxies, addresses)]
-
-    def check(name: str, issuer: str) -> tuple[Problem | None, str | None]:
-        try:
-            forbidden = caa_problem(resolver, name, [issuer], after)
-            return forbidden or astray.get(name), caa_doubt(resolver, name, [issuer], after)
-        except DnsError as error:
-            return error.problem, None
-
-    def outcome(issuer: str) -> Checks:
-        found = dict(zip(names, in_parallel(lambda name: check(name, issuer), names), strict=True))
-        problems = {name: problem for name, (problem, _doubt) in found.items() if problem}
-        return Checks(problems, frozenset(astray), tuple(doubt for _problem, doubt in found.values() if doubt))
-
-    def badness(checks: Checks) -> tuple[int, int]:
-        return sum(problem.reason == "caa_forbids" for problem in checks.problems.values()), len(checks.doubts)
-
-    return min(map(outcome, issuers), key=badness)
-
-
 def reported_problem(certificate: Certificate, name: str) -> Problem | None:
     """What Google itself holds against a name."""
     status = certificate.domain_status.get(name, "")
@@ -149,13 +94,3 @@ def no_port_443(name: str, proxies: Iterable[str]) -> Problem:
 def unlisted_region(name: str) -> Problem:
     found = f"No known forwarding rule leads {name} to its proxy, but Google can't list the rules of every region."
     return Problem("cloud_unavailable", found, "Run again later.")
-
-
-def _address_problem(name: str, seen: Answer, reachable: Sequence[str] | None) -> Problem | None:
-    expected = f"the load balancer ({', '.join(reachable)})" if reachable else "the load balancer"
-    if not seen.addresses:
-        return seen.error or Problem("address_missing", f"{name} has no A or AAAA record.", f"Point it at {expected}.")
-    if reachable and (strays := [address for address in seen.addresses if address not in reachable]):
-        found = f"{name} resolves to {', '.join(strays)}, but every A and AAAA record must lead to {expected}."
-        return Problem("points_elsewhere", found, "Change or delete those records.")
-    return None

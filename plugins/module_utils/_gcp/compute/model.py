@@ -146,20 +146,25 @@ class Resources:
         return [self.certificates[name] for name in self.proxies[proxy].certificates if name in self.certificates]
 
     def unfinished_rotations(self) -> dict[str, list[Certificate]]:
-        """By family, its certificates, unless it is at rest: all issued and in use, and no two on one proxy."""
+        """By family, its certificates, unless it is at rest."""
+        return {family: members for family, members in self._families().items() if not self._is_at_rest(members)}
+
+    def _families(self) -> dict[str, list[Certificate]]:
+        """The generations that were made for each name, after the certificate that they took over."""
         families: dict[str, list[Certificate]] = {}
         for certificate in self.certificates.values():
             if certificate.family:
                 families.setdefault(certificate.family, []).append(certificate)
-        unfinished = {}
         for family, members in families.items():
             original = self.certificates.get(family)
             if original and original.managed and original not in members:
                 members.insert(0, original)
-            users = [user for member in members for user in self.users(member.name)]
-            if len(set(users)) < len(users) or not all(m.issued and self.users(m.name) for m in members):
-                unfinished[family] = members
-        return unfinished
+        return families
+
+    def _is_at_rest(self, members: list[Certificate]) -> bool:
+        """All are issued and in use, and no two are on one proxy."""
+        users = [user for member in members for user in self.users(member.name)]
+        return len(set(users)) == len(users) and all(member.issued and self.users(member.name) for member in members)
 
 
 class PartialAddresses(dict[str, list[str]]):

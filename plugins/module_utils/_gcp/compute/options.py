@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from ..._dns.resolver import DNS_SPEC
 from ..._errors import BadInput
+from ..._https.options import RunOptions
 from ..._https.visit import VISIT_SPEC
 from ..._names import PURGE_SPEC, host_names, split_list
 from ..._task import STATE_SPEC, TIMEOUT_SPEC, UNREADY_SPEC, WAIT_SPEC, Json, Task
@@ -22,6 +23,7 @@ ROTATE_SPEC: Json = {
     "name": {"type": "str", "required": True},
     "domains": _LIST,
     "replaces": _LIST,
+    "remove_certificate": {"type": "bool", "default": False},
     "settle_time": {"type": "int", "default": 1800},
     "drain_time": {"type": "int", "default": 600},
     **PROXIES_SPEC,
@@ -37,43 +39,69 @@ ROTATE_SPEC: Json = {
 
 
 @dataclass(frozen=True)
+class _Proxies:
+    target_https_proxies: tuple[str, ...] = ()
+    target_ssl_proxies: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Given:
+    name: str
+    replaces: tuple[str, ...] = ()
+    remove_certificate: bool = False
+    settle_time: int = 1800
+    drain_time: int = 600
+
+
+@dataclass(frozen=True)
 class Wanted:
     name: str
-    domains: tuple[str, ...] | None  # None: omitted, which with state absent means the whole certificate
+    domains: tuple[str, ...]
     proxies: tuple[str, ...]  # keys
     replaces: tuple[str, ...] = ()
     present: bool = True
     purge: bool = False
     max_removals: int = 10
+    remove_certificate: bool = False
+    settle_time: int = 1800
+    drain_time: int = 600
 
     @property
     def adding(self) -> tuple[str, ...]:
-        return self.domains or () if self.present else ()
+        return self.domains if self.present else ()
 
     @property
     def asks_nothing(self) -> bool:
         """An empty list to remove, which must not set an unfinished rotation going either."""
-        return not self.present and self.domains == ()
+        return not (self.present or self.domains or self.remove_certificate)
+
+    @property
+    def removes_names(self) -> bool:
+        return self.purge if self.present else not self.asks_nothing
 
     @classmethod
-    def from_options(cls, task: Task, project: str) -> Wanted:
-        params, domains = task.params, task.list_option("domains")
-        for option in ("settle_time", "drain_time", "max_removals"):
-            if params[option] < 0:
-                raise BadInput(f"{option} is {params[option]}; give 0 or more.")
-        present = params["state"] == "present"
-        if params["purge"] and not present:
-            raise BadInput("purge goes with state: present. With state: absent, list the domains to remove.")
-        if params["purge"]:
+    def from_task(cls, task: Task, project: str) -> Wanted:
+        given, run, listed = task.options(_Given), task.options(RunOptions), task.list_option("domains")
+        domains = tuple(host_names(listed))
+        if given.remove_certificate and not run.absent:
+            raise BadInput("remove_certificate goes with state: absent.")
+        if given.remove_certificate and domains:
+            raise BadInput("remove_certificate removes every name. Give either that or the domains to remove.")
+        if run.absent and listed is None and not given.remove_certificate:
+            raise BadInput("Give the domains to remove, or remove_certificate: true for the whole certificate.")
+        if run.purges:
             task.refuse_null_entries("domains")
         return cls(
-            _resource_name(params["name"], "sslCertificates", project),
-            None if domains is None else tuple(host_names(domains)),
-            named_proxies(params, project),
-            _resource_names(params["replaces"], "sslCertificates", project),
-            present,
-            params["purge"],
-            params["max_removals"],
+            name=_resource_name(given.name, "sslCertificates", project),
+            domains=domains,
+            proxies=named_proxies(task, project),
+            replaces=_resource_names(given.replaces, "sslCertificates", project),
+            present=not run.absent,
+            purge=run.purges,
+            max_removals=run.max_removals,
+            remove_certificate=given.remove_certificate,
+            settle_time=given.settle_time,
+            drain_time=given.drain_time,
         )
 
 
@@ -81,9 +109,9 @@ def proxy_keys(kind: str, given: Iterable[object] | None, project: str) -> tuple
     return tuple(f"{kind}/{name}" for name in _resource_names(given, kind, project))
 
 
-def named_proxies(params: Json, project: str) -> tuple[str, ...]:
-    options = {HTTPS: params["target_https_proxies"], SSL: params["target_ssl_proxies"]}
-    return tuple(f"{kind}/{name}" for kind, given in options.items() for name in _resource_names(given, kind, project))
+def named_proxies(task: Task, project: str) -> tuple[str, ...]:
+    given = task.options(_Proxies)
+    return proxy_keys(HTTPS, given.target_https_proxies, project) + proxy_keys(SSL, given.target_ssl_proxies, project)
 
 
 def _resource_names(items: Iterable[object] | None, collection: str, project: str) -> tuple[str, ...]:

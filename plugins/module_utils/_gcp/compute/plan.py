@@ -45,6 +45,11 @@ class Plan:
         return self.target is not None and not self.attach
 
     @property
+    def carried(self) -> list[Certificate]:
+        """What the proxies hold, ours or not."""
+        return [cert for key in self.proxies for cert in self.resources.carried_by(key)]
+
+    @property
     def unissued(self) -> bool:
         return self.name is not None and not (self.target and self.target.status == "ACTIVE")
 
@@ -53,46 +58,111 @@ def plan_rotation(
     wanted: Wanted, resources: Resources, troubled: Collection[str] = (), carried: Sequence[str] = ()
 ) -> Plan:
     """`troubled` names fail our checks. `carried` names are kept although the certificate that had them is gone."""
-    family = _family(wanted, resources)
     proxies = tuple(key for key in wanted.proxies if key in resources.proxies)
-    here = [cert for cert in family if set(resources.users(cert.name)) & set(proxies)]
-    unserved = [cert for cert in family if _never_served(cert, here)]
-    held = list(dict.fromkeys([*_held_names(resources, family, here, unserved, troubled), *carried]))
-    names = _names(wanted, held)
+    family = _Family(resources, proxies, _members(wanted, resources))
+    lasting = family.lasting_names()
+    names = _names(wanted, list(dict.fromkeys([*lasting, *family.pending_names(troubled), *carried])))
     _check_proxies(wanted, resources, bool(names))
-
-    matching = [
-        cert
-        for cert in family
-        if names and cert.managed and set(cert.domains) == set(names)
-        if cert.status not in (FAILED_FOR_GOOD, "RENEWAL_FAILED") and not cert.expired
-    ]
-    target = min(matching, key=lambda cert: (cert not in here, cert in unserved), default=None)
-    name = target.name if target else generation_name(wanted.name, names, resources.certificates) if names else None
-    if not target and (problem := list_problem(names)):
-        raise Failure(problem.reason, problem.message)
-    stale = tuple(cert.name for cert in unserved if cert is not target)
-    outgoing = tuple(cert.name for cert in family if cert is not target and cert not in unserved)
-
-    attach, swap = {}, {}
-    for key in proxies:
-        beside, final = _lists(resources.proxies[key], name, stale, outgoing)
-        if beside != resources.proxies[key].certificates:
-            attach[key] = beside
-        if final != beside:
-            swap[key] = final
-    elsewhere = {old: [user for user in resources.users(old) if user not in proxies] for old in (*stale, *outgoing)}
-    left = {old: users for old, users in elsewhere.items() if users}
-    leaving = (cert for cert in family if cert in here or cert.name not in left)
-    dropped = tuple(dict.fromkeys(old for cert in leaving for old in cert.domains if old not in names))
-    lasting = _held_names(resources, [cert for cert in family if cert not in unserved], here, (), ())
-    inherits = not {*lasting, *wanted.adding}.issuperset(names)
+    target = family.best_for(names)
+    name = target.name if target else _new_name(wanted, names, resources)
+    stale = tuple(cert.name for cert in family.unserved if cert is not target)
+    outgoing = tuple(cert.name for cert in family.served if cert is not target)
+    attach, swap = _proxy_changes([resources.proxies[key] for key in proxies], name, stale, outgoing)
+    left = family.other_users([*stale, *outgoing])
     return Plan(
-        resources, proxies, tuple(family), names, dropped, inherits, name, target, stale, outgoing, attach, swap, left
+        resources=resources,
+        proxies=proxies,
+        family=tuple(family.members),
+        names=names,
+        dropped=family.names_beyond(names, left),
+        inherits=not {*family.served_names(), *wanted.adding}.issuperset(names),
+        name=name,
+        target=target,
+        stale=stale,
+        outgoing=outgoing,
+        attach=attach,
+        swap=swap,
+        left=left,
     )
 
 
-def _family(wanted: Wanted, resources: Resources) -> list[Certificate]:
+class _Family:
+    """The certificates that a rotation may touch, oldest first."""
+
+    def __init__(self, resources: Resources, proxies: Sequence[str], members: Sequence[Certificate]) -> None:
+        self._resources, self._proxies, self.members = resources, proxies, members
+        self.here = [cert for cert in members if set(resources.users(cert.name)) & set(proxies)]
+        self.unserved = [cert for cert in members if _never_served(cert, self.here)]
+        self.served = [cert for cert in members if cert not in self.unserved]
+
+    def lasting_names(self) -> list[str]:
+        """The names that `domains` adds to: those that are served, or were taken over."""
+        return self._names_in_force([cert for cert in self.members if cert in self.served or not cert.family])
+
+    def served_names(self) -> list[str]:
+        return self._names_in_force(self.served)
+
+    def pending_names(self, troubled: Collection[str]) -> list[str]:
+        """Those that an earlier run asked for, and that can succeed."""
+        ours = [cert for cert in self.unserved if cert.family]
+        asked = [cert for cert in ours if cert in self.here or not self._resources.users(cert.name)]
+        if not asked:
+            return []
+        failing = {name for name, status in asked[-1].domain_status.items() if status.startswith("FAILED")}
+        return [name for name in asked[-1].domains if name not in troubled and name not in failing]
+
+    def best_for(self, names: Sequence[str]) -> Certificate | None:
+        """One that has just these names and will last: if possible on the proxies, and served."""
+        matching = [cert for cert in self.members if names and set(cert.domains) == set(names) and _will_last(cert)]
+        return min(matching, key=lambda cert: (cert not in self.here, cert in self.unserved), default=None)
+
+    def other_users(self, certificates: Sequence[str]) -> dict[str, list[str]]:
+        """For those of these certificates that are on a proxy which was not named."""
+        users = {
+            name: [key for key in self._resources.users(name) if key not in self._proxies] for name in certificates
+        }
+        return {name: keys for name, keys in users.items() if keys}
+
+    def names_beyond(self, names: Sequence[str], left: Collection[str]) -> tuple[str, ...]:
+        leaving = [cert for cert in self.members if cert in self.here or cert.name not in left]
+        return tuple(dict.fromkeys(old for cert in leaving for old in cert.domains if old not in names))
+
+    def _names_in_force(self, certificates: Sequence[Certificate]) -> list[str]:
+        """Of those on the proxies. If none is served there: of those taken over, and of our newest."""
+        if any(cert in self.here for cert in self.served):
+            sources = [cert for cert in certificates if cert in self.here]
+        else:
+            ours = [cert for cert in certificates if cert.family]
+            sources = [*(cert for cert in certificates if not cert.family), *ours[-1:]]
+        return [name for cert in sources for name in cert.domains]
+
+
+def _will_last(cert: Certificate) -> bool:
+    return cert.managed and cert.status not in (FAILED_FOR_GOOD, "RENEWAL_FAILED") and not cert.expired
+
+
+def _new_name(wanted: Wanted, names: Sequence[str], resources: Resources) -> str | None:
+    """Of the certificate that is to be made. Raises if Google would not take the list."""
+    if problem := list_problem(names):
+        raise Failure(problem.reason, problem.message)
+    return generation_name(wanted.name, names, resources.certificates) if names else None
+
+
+def _proxy_changes(
+    proxies: Sequence[Proxy], name: str | None, stale: Sequence[str], outgoing: Sequence[str]
+) -> tuple[Lists, Lists]:
+    """Plan.attach and Plan.swap."""
+    attach, swap = {}, {}
+    for proxy in proxies:
+        beside, final = _lists(proxy, name, stale, outgoing)
+        if beside != proxy.certificates:
+            attach[proxy.key] = beside
+        if final != beside:
+            swap[proxy.key] = final
+    return attach, swap
+
+
+def _members(wanted: Wanted, resources: Resources) -> list[Certificate]:
     family = [
         cert
         for cert in resources.certificates.values()
@@ -118,36 +188,14 @@ def _never_served(cert: Certificate, here: Sequence[Certificate]) -> bool:
     return cert.status in ("PROVISIONING", "MANAGED_CERTIFICATE_STATUS_UNSPECIFIED", FAILED_FOR_GOOD)
 
 
-def _held_names(
-    resources: Resources,
-    family: Sequence[Certificate],
-    here: Sequence[Certificate],
-    unserved: Sequence[Certificate],
-    troubled: Collection[str],
-) -> list[str]:
-    """The names that `domains` adds to: those served or taken over, and those of an earlier run that can succeed."""
-    served = [cert for cert in family if cert not in unserved]
-    if any(cert in here for cert in served):
-        sources = [cert for cert in family if cert in here and (cert in served or not cert.family)]
-    else:
-        sources = [cert for cert in family if not cert.family] + [cert for cert in served if cert.family][-1:]
-    asked = [cert for cert in unserved if cert.family and (cert in here or not resources.users(cert.name))]
-    return [name for cert in sources for name in cert.domains] + [
-        name
-        for cert in asked[-1:]
-        for name in cert.domains
-        if name not in troubled and not cert.domain_status.get(name, "").startswith("FAILED")
-    ]
-
-
 def _names(wanted: Wanted, held: Sequence[str]) -> tuple[str, ...]:
     if not wanted.present:
-        names = [] if wanted.domains is None else [name for name in held if name not in wanted.domains]
+        names = [] if wanted.remove_certificate else [name for name in held if name not in wanted.domains]
     elif wanted.purge:
-        names = list(wanted.domains or ())
+        names = list(wanted.domains)
         guard_purge(names, [name for name in held if name not in names], wanted.max_removals)
     else:
-        names = list(dict.fromkeys([*held, *(wanted.domains or ())]))
+        names = list(dict.fromkeys([*held, *wanted.domains]))
     return tuple(sorted(names, key=lambda name: len(name) > FIRST_NAME_BYTES))
 
 

@@ -1,205 +1,258 @@
-"""The result and the diff of a rotation, and each name's status, which the info module shares."""
+"""What a rotation has come to: each name's status, the result's own keys, and what the task fails on."""
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Callable
+from functools import cached_property
 
 from ..._https.target import NameStatus, Status
 from ..._problems import Problem, duration, name_list
-from ..._task import Json, Task
-from .apply import WRITES, Rotation, Step
-from .conditions import ADDRESS_REASONS, needed_records, reported_problem
-from .model import FAILED_FOR_GOOD, Certificate
-from .plan import Plan
+from ..._task import Json
+from .apply import Rotation
+from .checks import Obstacle
+from .conditions import needed_records
+from .diff import difference, picture, predicted
+from .status import Standing, given_up, name_status
+from .steps import Phase, Step, Write
 
 _BLOCKS_ALL = "One bad name blocks a whole Google certificate."
 _KEPT = "It is on the old certificate; to drop it use state: absent, or purge: true without it."
-_UNSERVED = (
-    "No old certificate was deleted. Take any other certificate for the name off the proxy; if there is none, the "
-    "new one had not reached the front ends, so run again, with a longer settle_time."
-)
-_PHASE_BEFORE = {"create": "issuing", "attach": "issuing", "swap": "settling", "delete": "draining"}
 
 
-def name_status(
-    name: str, certificate: Certificate | None, problem: Problem | None, served: bool
-) -> tuple[str, Problem]:
-    """A name's status, and why. `certificate` is the one meant to serve it, and `problem` what our checks found."""
-    reported = reported_problem(certificate, name) if certificate else None
-    if problem:
-        told = replace(problem, found=f"{problem.found} {reported.found}") if reported else problem
-        return "waiting_for_dns" if problem.reason in ADDRESS_REASONS else "failed", told
-    if certificate and (lapsing := _lapsing(certificate, reported)):
-        return "failed", lapsing
-    if served:
-        return "live", Problem("ok", f"{name} is served over HTTPS.")
-    if not certificate:
-        return "issuing", Problem("not_requested", f"No certificate has been asked for {name} yet.")
-    if certificate.status == FAILED_FOR_GOOD:
-        told = (reported or Problem("", "")).reworded(f"Google gave up on {certificate.name}.")
-        return "failed", replace(told, reason="provisioning_failed")
-    if certificate.status == "ACTIVE":
-        return "issuing", Problem("settling", f"The certificate for {name} is on its way to Google's front ends.")
-    own = certificate.domain_status.get(name, "PROVISIONING")
-    pending = f"{name} is {own} on {certificate.name}; Google may take an hour once DNS has spread."
-    return "issuing", reported or Problem("certificate_pending", pending)
+class Conclusion:
+    """`gets_its_record` tells, for check mode, the names that need nobody else to point them here."""
 
+    def __init__(self, run: Rotation, gets_its_record: Callable[[str], bool] = lambda _name: True) -> None:
+        self._run, self._plan, self._task = run, run.plan, run.task
+        self._predicts = run.task.check_mode and not run.wanted.asks_nothing
+        self._lacking = [name for name, obstacle in run.obstacles.items() if self._only_waits(name, obstacle)]
+        self._waits_for_owner = not all(map(gets_its_record, self._lacking))
+        self.step = self._predicted_step() if self._predicts else run.step
 
-def _lapsing(certificate: Certificate, reported: Problem | None) -> Problem | None:
-    """Why a certificate that was issued does not last."""
-    cause = reported or Problem("", "", "Rotate it.")
-    if certificate.status == "RENEWAL_FAILED":
-        found = f"Google could not renew {certificate.name}, whose validity ends at {certificate.expires}."
-        return replace(cause.reworded(found), reason="renewal_failed")
-    if certificate.expired:
-        found = f"{certificate.name} expired at {certificate.expires}."
-        return replace(cause.reworded(found), reason="certificate_expired")
-    if reported and certificate.issued:
-        return replace(reported, found=f"{reported.found} So {certificate.name} will not renew.")
-    return None
-
-
-def conclude(rotation: Rotation, result: Json) -> tuple[list[NameStatus], dict[str, Problem]]:
-    """Fill in `result` and the diff. Returns each name's status, and what the task should fail on."""
-    task, plan, step, problems = rotation.task, rotation.plan, rotation.step, rotation.problems
-    if task.check_mode and not rotation.wanted.asks_nothing:  # earlier tasks, or someone else, will make the records
-        problems = {name: why for name, why in problems.items() if why.reason not in ADDRESS_REASONS} | rotation.refused
-        if step.kind == "blocked" and not problems:
-            step = Step("issuing" if plan.attached else "create", plan.name or "")
-        _predict(task, plan, step)
-    else:
-        _show(task, _picture(rotation.first), _picture(plan))
-    phase = _PHASE_BEFORE.get(step.kind, step.kind)
-    names = _names(rotation, phase)
-    left = plan.left | rotation.in_use
-    result |= {
-        "phase": phase,
-        "msg": _progress(rotation, step, phase),
-        "certificate": plan.name if plan.target or (task.check_mode and phase != "blocked") else None,
-        "domains": [each.as_result() for each in names],
-        "ready": [each.name for each in names if each.status == "live" and each.name in plan.names],
-        "left": [{"name": name, "used_by": users} for name, users in left.items()],
-    }
-    for name, users in left.items():
-        task.warn(f"The certificate {name} is not deleted, since {', '.join(users)} still uses it.")
-    for name in rotation.first.dropped if rotation.wanted.present and not rotation.wanted.purge else ():
-        if not any(cert.issued and name in cert.domains for cert in rotation.first.family):
-            task.warn(f"{name} was asked for earlier and never issued; it is left off the certificate.")
-    if _undatable(rotation, phase):
-        task.warn(result["msg"])
-
-    if rotation.setback:
-        summary = rotation.setback.reworded(after=f"{result['msg']} What was served is still served.")
-        unready = {each.name: each.problem for each in names if each.name in plan.names and each.status != "live"}
-        return names, {rotation.wanted.name: summary} | unready
-    failures = {each.name: each.problem for each in names if each.name in problems or each.status == "failed"}
-    for name in list(failures)[:1] if phase == "blocked" else ():
-        failures[name] = failures[name].reworded(before=_BLOCKS_ALL)
-    return names, failures
-
-
-def _names(rotation: Rotation, phase: str) -> list[NameStatus]:
-    plan = rotation.plan
-    awaited = next((cert for cert in plan.family if cert.id == rotation.memory.get("awaited")), None)
-    # A handshake that fails one name does not unsettle the others.
-    unsettled = plan.target if phase == "settling" and (plan.swap or not rotation.unserved) else None
-    serving = [cert for cert in plan.family if cert.usable and cert is not unsettled]
-    carried = [[cert for cert in plan.resources.carried_by(key) if cert in serving] for key in plan.proxies]
-
-    def served(name: str) -> list[bool]:
-        return [any(cert.covers(name) for cert in certificates) for certificates in carried]
-
-    def entry(name: str, status: str, told: Problem, is_served: bool) -> NameStatus:
-        reached = is_served and name not in rotation.checks.unreached and name not in rotation.refused
-        records = needed_records(name, plan.proxies, rotation.addresses)
-        return NameStatus(name, Status(status), told, records, serving=reached)
-
-    entries = []
-    for name in plan.names:
-        problem, is_served = rotation.problems.get(name), all(served(name))
-        if problem and phase == "blocked" and name not in rotation.wanted.adding:
-            problem = problem.reworded(after=_KEPT)
-        if wrong := rotation.unserved.get(name):
-            problem, is_served = replace(wrong, cure=_UNSERVED), is_served and bool(plan.swap)
-        status, told = name_status(name, plan.target or awaited, problem, is_served)
-        entries.append(entry(name, "failed" if name in rotation.refused else status, told, is_served))
-    entries += (entry(name, "failed", why, False) for name, why in rotation.left_out.items())
-    for name in gone(rotation):
-        if is_served := any(served(name)):
-            status, told = "live", Problem("leaving", f"{name} is served until the old certificate is detached.")
+    def tell(self) -> None:
+        """Set the task's diff, its warnings and, in check mode, `changed`."""
+        run, task = self._run, self._task
+        if self._predicts:
+            to_the_end = run.options.wait and not self._waits_for_owner
+            before, after = picture(self._plan), predicted(self._plan, self.step, to_the_end)
+            task.changed |= before != after
         else:
-            status, told = "absent", Problem("removed", f"{name} is not on the certificate.")
-        entries.append(entry(name, status, told, is_served))
-    return entries
+            before, after = picture(run.first), picture(self._plan)
+        task.show_diff(*difference(before, after))
+        for name, users in self._left.items():
+            task.warn(f"The certificate {name} is not deleted, since {', '.join(users)} still uses it.")
+        for name in self._abandoned():
+            task.warn(f"{name} was asked for earlier and never issued; it is left off the certificate.")
+        if self._is_undatable:
+            task.warn(self._progress())
 
+    @property
+    def result(self) -> Json:
+        plan, phase = self._plan, self.step.phase
+        is_named = plan.target or (self._task.check_mode and phase is not Phase.BLOCKED)
+        return {
+            "phase": phase.value,
+            "msg": self._progress(),
+            "certificate": plan.name if is_named else None,
+            "left": [{"name": name, "used_by": users} for name, users in self._left.items()],
+        }
 
-def gone(rotation: Rotation) -> list[str]:
-    """The names that this run removes, or was told to."""
-    told = () if rotation.wanted.present else rotation.wanted.domains or ()
-    names = dict.fromkeys([*told, *rotation.memory.get("dropped", ()), *rotation.first.dropped])
-    return [name for name in names if name not in rotation.plan.names and name not in rotation.left_out]
+    @cached_property
+    def names(self) -> list[NameStatus]:
+        left_out = self._run.note.left_out
+        return [
+            *map(self._staying, self._plan.names),
+            *(self._entry(name, (Status.FAILED, problem), False) for name, problem in left_out.items()),
+            *map(self._leaving, self.going),
+        ]
 
+    @cached_property
+    def going(self) -> list[str]:
+        """The names that this run removes, or was told to."""
+        run = self._run
+        told = () if run.wanted.present else run.wanted.domains
+        names = dict.fromkeys([*told, *run.note.dropped, *run.first.dropped])
+        return [name for name in names if name not in self._plan.names and name not in run.note.left_out]
 
-def _undatable(rotation: Rotation, phase: str) -> bool:
-    target, waits = rotation.plan.target, rotation.task.params["wait"] or rotation.step.visiting
-    return bool(phase == "settling" and not waits and target and target.valid_from is None)
+    @cached_property
+    def gone(self) -> list[str]:
+        """The names asked to go that are off the proxies for good, or in check mode would be."""
+        run, waits = self._run, self._run.options.wait
+        if not run.wanted.removes_names:
+            return []
+        if self._is_promised and (waits or run.step.kind is Write.SWAP):
+            return self.going
+        may_come_back = bool(run.note.unserved) or (run.step.visiting and waits)
+        if may_come_back or run.step.kind is Phase.BLOCKED:
+            return []
+        return [name for name in self.going if not self.is_held(name)]
 
+    @property
+    def ready(self) -> list[str]:
+        if not self._run.wanted.present:
+            return self.gone
+        return [name.name for name in self.names if not name.leaving and (name.status is Status.LIVE or name.promised)]
 
-def _progress(rotation: Rotation, step: Step, phase: str) -> str:
-    plan, left = rotation.plan, duration(step.left)
-    if phase == "blocked":
-        return f"No certificate can be issued for {name_list(rotation.problems or plan.names)} as things are."
-    if rotation.task.check_mode and phase != "done":
-        return f"The rotation would go on to {plan.name or 'remove the certificate'}."
-    if phase == "issuing":
+    @cached_property
+    def problems(self) -> dict[str, Problem]:
+        """What the task fails on, if it ends now."""
+        run = self._run
+        if run.given_up:
+            return {run.wanted.name: given_up(run.given_up).reworded(after="What was served is still served.")}
+        if run.gave_up_after is not None:
+            return self._after_the_wait(run.gave_up_after)
+        failing = {name.name: name.problem for name in self.names if name.name in self._failing}
+        if self.step.phase is Phase.BLOCKED and failing:
+            first = next(iter(failing))
+            failing[first] = failing[first].reworded(before=_BLOCKS_ALL)
+        return failing
+
+    def is_held(self, name: str) -> bool:
+        """Whether one of our certificates on the proxies still lists the name."""
+        return any(name in cert.domains for cert in self._plan.carried if cert in self._plan.family)
+
+    def _only_waits(self, name: str, obstacle: Obstacle) -> bool:
+        """Whether all that it lacks is a record which has been asked for."""
+        is_asked_for = name in self._run.wanted.adding and name not in self._run.refused
+        return is_asked_for and obstacle in (Obstacle.NO_ADDRESS, Obstacle.ELSEWHERE)
+
+    @cached_property
+    def _failing(self) -> set[str]:
+        """Check mode fails only on a known obstacle. With wait: false, a name that only waits is no failure."""
+        run = self._run
+        if run.refused:
+            return set(run.refused)
+        failing = {name for name, (status, _why) in self._standings.items() if status is Status.FAILED}
+        failing |= {*run.obstacles, *run.note.left_out}
+        if self._task.check_mode:
+            failing -= {name for name, obstacle in run.obstacles.items() if obstacle is Obstacle.UNANSWERED}
+        return failing - set(self._lacking) if self._task.check_mode or not run.options.wait else failing
+
+    @cached_property
+    def _is_promised(self) -> bool:
+        """In check mode: whether a real run would end the rotation with nobody else's help."""
+        run = self._run
+        is_unhindered = not self._failing and run.obstacles.keys() <= set(self._lacking)
+        return self._predicts and is_unhindered and not self._waits_for_owner
+
+    def _predicted_step(self) -> Step:
+        """The step that a real run would come to once the records are made."""
+        run, plan = self._run, self._plan
+        if run.step.kind is not Phase.BLOCKED or not self._is_promised:
+            return run.step
+        return Step(Phase.ISSUING if plan.attached else Write.CREATE, plan.name or "")
+
+    def _after_the_wait(self, seconds: int) -> dict[str, Problem]:
+        unready = [name for name in self.names if name.status is not Status.LIVE and not name.leaving]
+        reason = "certificate_spreading" if self.step.visiting else "certificate_pending"
+        problems = {name.name: name.problem for name in unready} or {self._run.wanted.name: Problem(reason, "")}
+        over = f"Gave up after {seconds} s waiting for the cloud. {self._progress()}"
+        return {name: problem.reworded(over, "What was served is still served.") for name, problem in problems.items()}
+
+    @property
+    def _left(self) -> dict[str, list[str]]:
+        return self._plan.left | self._run.in_use
+
+    def _abandoned(self) -> list[str]:
+        """Names that only an earlier run asked for, and that would hold up this one."""
+        first = self._run.first
+        if self._run.wanted.purge or not self._run.wanted.present:
+            return []
+        return [
+            name for name in first.dropped if not any(cert.issued and name in cert.domains for cert in first.family)
+        ]
+
+    def _served_at(self, name: str) -> list[bool]:
+        """For each proxy, whether a certificate of ours serves the name there."""
+        run, plan = self._run, self._plan
+        # A handshake that fails one name does not unsettle the others.
+        is_unsettled = self._run.step.phase is Phase.SETTLING and (plan.swap or not run.note.unserved)
+        serving = [cert for cert in plan.family if cert.usable and not (is_unsettled and cert is plan.target)]
+        carried = (plan.resources.carried_by(key) for key in plan.proxies)
+        return [any(cert in serving and cert.covers(name) for cert in certificates) for certificates in carried]
+
+    def is_served(self, name: str) -> bool:
+        """Whether a visitor who comes to the load balancer gets the site."""
+        is_broken = name in self._run.note.unserved and not self._plan.swap
+        return all(self._served_at(name)) and not is_broken
+
+    @cached_property
+    def _standings(self) -> dict[str, Standing]:
+        run, standings = self._run, {}
+        for name in self._plan.names:
+            if problem := run.refused.get(name) or run.note.unserved.get(name):
+                standings[name] = (Status.FAILED, problem)
+            else:
+                certificate = self._plan.target or run.awaited
+                standings[name] = name_status(name, certificate, run.checks.get(name), self.is_served(name))
+        return standings
+
+    def _staying(self, name: str) -> NameStatus:
+        run, (status, problem) = self._run, self._standings[name]
+        if name in run.obstacles and name not in run.wanted.adding and self.step.phase is Phase.BLOCKED:
+            problem = problem.reworded(after=_KEPT)
+        return self._entry(name, (status, problem), self.is_served(name))
+
+    def _leaving(self, name: str) -> NameStatus:
+        is_served = any(self._served_at(name)) and name not in self.gone
+        if is_served:
+            standing = Status.ISSUING, Problem("leaving", f"{name} is served until the old certificate is detached.")
+        else:
+            standing = Status.ABSENT, Problem("removed", f"{name} is not on the certificate.")
+        return self._entry(name, standing, is_served)
+
+    def _entry(self, name: str, standing: Standing, is_served: bool) -> NameStatus:
+        run, check = self._run, self._run.checks.get(name)
+        is_reached = (check is None or check.reaches) and name not in run.refused
+        return NameStatus(
+            name,
+            *standing,
+            records=needed_records(name, self._plan.proxies, run.addresses),
+            serving=is_served and is_reached,
+            leaving=name in self.going,
+            unanswered=run.obstacles.get(name) is Obstacle.UNANSWERED,
+            elsewhere=run.obstacles.get(name) is Obstacle.ELSEWHERE,
+            promised=name in self._plan.names and self._is_promised,
+        )
+
+    @property
+    def _is_undatable(self) -> bool:
+        """Whether nothing but a run that waits can tell that the certificate has settled."""
+        target = self._plan.target
+        if self.step.phase is not Phase.SETTLING or self._run.options.wait or self.step.visiting:
+            return False
+        return target is not None and target.valid_from is None
+
+    def _progress(self) -> str:
+        run, plan, phase = self._run, self._plan, self.step.phase
+        if phase is Phase.BLOCKED:
+            names = name_list(run.refused or run.obstacles or plan.names)
+            return f"No certificate can be issued for {names} as things are."
+        if phase is Phase.DONE:
+            return f"{plan.name} is in place." if plan.name else f"There is no certificate for {run.wanted.name}."
+        if self._task.check_mode:
+            return f"The rotation would go on to {plan.name or 'remove the certificate'}."
+        if phase is Phase.ISSUING:
+            return self._progress_of_issue()
+        if self.step.visiting:
+            return f"{plan.name} is ACTIVE, but the load balancer does not yet show it for every name."
+        return self._progress_of_settling() if phase is Phase.SETTLING else self._progress_of_draining()
+
+    def _progress_of_issue(self) -> str:
+        plan = self._plan
         status, names = (plan.target.status, plan.target.domain_status) if plan.target else ("not made yet", {})
-        valid = sum(each == "ACTIVE" for each in names.values())
+        valid = list(names.values()).count("ACTIVE")
         return f"Waiting for Google to issue {plan.name}: {status}, {valid} of {len(plan.names)} validated."
-    if step.visiting:
-        return f"{plan.name} is ACTIVE, but the load balancer does not yet show it for every name."
-    if _undatable(rotation, phase):
-        return f"{plan.name} is ACTIVE, but Google does not show since when. A run with wait: true is needed."
-    if phase == "settling":
-        when = f"{left} left" if rotation.task.params["wait"] else "a later run goes on once its dates prove that"
-        return f"{plan.name} is ACTIVE and needs settle_time to reach every front end; {when}."
-    if phase == "draining":
-        when = f"in {left}" if step.left else "next" if rotation.task.params["wait"] else "by a later run"
-        return f"{', '.join(plan.doomed)} is detached and will be deleted {when}."
-    return f"{plan.name} is in place." if plan.name else f"There is no certificate for {rotation.wanted.name}."
 
+    def _progress_of_settling(self) -> str:
+        name, waits = self._plan.name, self._run.options.wait
+        if self._is_undatable:
+            return f"{name} is ACTIVE, but Google does not show since when. A run with wait: true is needed."
+        when = f"{duration(self.step.left)} left" if waits else "a later run goes on once its dates prove that"
+        return f"{name} is ACTIVE and needs settle_time to reach every front end; {when}."
 
-def _picture(plan: Plan) -> Json:
-    return {
-        **{f"sslCertificates/{cert.name}": sorted(cert.domains) for cert in plan.family},
-        **{key: list(plan.resources.proxies[key].certificates) for key in plan.proxies},
-    }
-
-
-def _predict(task: Task, plan: Plan, step: Step) -> None:
-    """A waiting run ends the rotation. Any other makes only the writes that are due now."""
-    before = _picture(plan)
-    after = dict(before)
-    whole = task.params["wait"] and step.kind != "blocked"
-    if whole or step.kind in WRITES:
-        lists = plan.attach | (plan.swap if whole or step.kind == "swap" else {})
-        after |= {key: list(names) for key, names in lists.items()}
-        if plan.name:
-            after[f"sslCertificates/{plan.name}"] = sorted(plan.names)
-        for name in plan.doomed:
-            if whole or (not plan.resources.users(name) and (name in plan.stale or name == step.subject)):
-                del after[f"sslCertificates/{name}"]
-    task.changed |= before != after
-    _show(task, before, after)
-
-
-def _show(task: Task, before: Json, after: Json) -> None:
-    differing = [key for key in before | after if before.get(key) != after.get(key)]
-    task.show_diff(*({key: side[key] for key in differing if key in side} for side in (before, after)))
-
-
-def rotate(task: Task) -> None:
-    """The job of gcp_managed_cert_rotate."""
-    rotation = Rotation(task, {})
-    while rotation.goes_on:
-        rotation.take_step()
-    task.fail_on(conclude(rotation, task.result)[1])
+    def _progress_of_draining(self) -> str:
+        when = "next" if self._run.options.wait else "by a later run"
+        if self.step.left:
+            when = f"in {duration(self.step.left)}"
+        return f"{', '.join(self._plan.doomed)} is detached and will be deleted {when}."

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable
+from functools import cached_property
 
-from ..._task import Json, Task
 from .api import Compute
+from .options import Wanted
 from .plan import Plan
+from .steps import Note
 
 # Google's authorities start a certificate's validity up to an hour before they issue it; ACTIVE follows the issue.
 BACKDATING = 3600 + 900
@@ -17,38 +19,42 @@ _LONGEST_ISSUE = 86400  # for a certificate that shows no dates
 
 
 class Timing:
-    """`seen` holds the moments at which this run first saw each state, as JSON that a role can hand on."""
-
-    def __init__(self, task: Task, compute: Compute, seen: Json) -> None:
-        self._compute, self._seen = compute, seen
-        self._settle, self._drain = task.params["settle_time"], task.params["drain_time"]
-        self._waits = task.params["wait"]
-        self._changes: dict[str, float] | None = None
-        self._looked = False
+    def __init__(self, compute: Compute, wanted: Wanted, waits: bool, note: Note) -> None:
+        self._compute, self._waits, self._note = compute, waits, note
+        self._settle, self._drain = wanted.settle_time, wanted.drain_time
 
     def since(self, state: str) -> float:
         """Seconds since `state` was first seen, which may be now."""
         now = time.time()
-        return now - float(self._seen.setdefault(state, now))
+        return now - self._note.first_seen.setdefault(state, now)
 
-    def note(self, plan: Plan) -> None:
-        """Take in a fresh plan. A state that no longer holds starts again from nothing."""
-        if plan.name and (plan.attach or not (plan.target and plan.target.issued)):
-            self._seen.pop(f"served {plan.target.id if plan.target else ''}", None)
-            self._seen["arriving"] = plan.name
+    def end(self, state: str) -> None:
+        """If it comes again, it is timed afresh."""
+        self._note.first_seen.pop(state, None)
+
+    def take_in(self, plan: Plan) -> None:
+        """Note the states that a fresh plan shows."""
+        is_in_service = plan.attached and plan.target is not None and plan.target.issued
+        if plan.name and not is_in_service:
+            self.end(f"served {plan.target.id if plan.target else ''}")
+            self._note.arriving = plan.name
         for name in (*plan.stale, *plan.outgoing):
             if set(plan.resources.users(name)) & set(plan.proxies):
-                self._seen.pop(f"detached {name}", None)
-                self._seen[f"leaving {name}"] = True
+                self.end(f"detached {name}")
+                self._note.detaching.add(name)
             elif self.detached_in_this_run(name):
                 self.since(f"detached {name}")
 
     def detached_in_this_run(self, name: str) -> bool:
-        return f"leaving {name}" in self._seen
+        return name in self._note.detaching
 
     def arrived(self, plan: Plan) -> bool:
         """Whether this run saw the target come into service."""
-        return bool(self._seen.get("arriving") == plan.name)
+        return self._note.arriving == plan.name
+
+    def is_younger_than_settle_time(self, plan: Plan) -> bool:
+        """Then no earlier run has stayed for the target: one was cut short."""
+        return plan.target is not None and time.time() < plan.target.created + self._settle
 
     def may_be_spreading(self, plan: Plan) -> bool:
         """Whether Google's own figures still allow that a front end lacks the target."""
@@ -61,13 +67,14 @@ class Timing:
     def settle_left(self, plan: Plan) -> float:
         """For a target that is ACTIVE and on every proxy."""
         arrived = self.arrived(plan)
-        if not plan.target or not (plan.swap or (arrived and self._waits)):
+        must_settle = bool(plan.swap) or (arrived and self._waits)
+        if not (plan.target and must_settle):
             return 0.0
         left = self._settle - self.since(f"served {plan.target.id}")
         if left > 0 and not arrived and plan.target.valid_from is not None:
             proved = max(plan.target.valid_from + BACKDATING, self._last_change(plan.swap) or 0)
             left = min(left, proved + self._settle - time.time())
-        return float(max(left, 0))
+        return max(left, 0.0)
 
     def drain_left(self, plan: Plan, name: str) -> float:
         """For an outgoing certificate that no proxy holds."""
@@ -78,10 +85,11 @@ class Timing:
                 left = min(left, changed + self._drain - time.time())
             elif not self._waits:  # all that is known is that an earlier run detached it
                 left = 0
-        return float(max(left, 0))
+        return max(left, 0.0)
+
+    @cached_property
+    def _changes(self) -> dict[str, float] | None:
+        return self._compute.last_changes(time.time(), max(self._settle, self._drain))
 
     def _last_change(self, proxies: Iterable[str]) -> float | None:
-        if not self._looked:
-            self._changes = self._compute.last_changes(time.time(), max(self._settle, self._drain))
-            self._looked = True
         return None if self._changes is None else max((self._changes.get(key, 0.0) for key in proxies), default=0.0)

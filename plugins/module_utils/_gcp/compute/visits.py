@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from ..._https.visit import Prober, Shown, Silence, Visit, doubt, wrong_certificate
+from ..._https.options import RunOptions
+from ..._https.verdict import Baseline, Outcome, Verdict, judge, warn_of_unproved
+from ..._https.visit import Prober, Shown, Silence, Visit
 from ..._problems import Problem
-from ..._task import Json, Task
+from ..._task import Task
 from .conditions import Addresses
-from .model import Certificate
+from .model import Certificate, address_to_visit
 from .plan import Plan
+from .steps import Note
 from .timing import LONGEST_SPREAD, Timing
+
+_CURE = (
+    "No old certificate was deleted. Take any other certificate for the name off the proxy; if there is none, the "
+    "new one had not reached the front ends, so run again, with a longer settle_time."
+)
 
 
 @dataclass
@@ -20,17 +28,16 @@ class Round:
     """What one round of handshakes holds against the names."""
 
     wrong: dict[str, Problem] = field(default_factory=dict)
+    doubts: dict[str, Verdict] = field(default_factory=dict)
     old: set[str] = field(default_factory=set)  # the addresses that show a detached certificate, and not the target
     new: set[str] = field(default_factory=set)  # those that show the target for some name
-    broken: list[str] = field(default_factory=list)  # the handshake broke off, as it does before a first certificate
 
 
 class Visits:
-    def __init__(self, task: Task, memory: Json, timing: Timing, addresses: Addresses | None) -> None:
-        self._task, self._timing, self._addresses = task, timing, addresses or {}
-        self._on = task.params["visit"] and not task.check_mode
-        self._passed: list[str] = memory.setdefault("passed", [])
-        self._answered: list[str] = memory.setdefault("answered", [])  # "host name": it showed a certificate
+    def __init__(self, task: Task, note: Note, timing: Timing, addresses: Addresses | None) -> None:
+        options = task.options(RunOptions)
+        self._task, self._note, self._timing, self._addresses = task, note, timing, addresses or {}
+        self._on, self._waits = options.visit and not task.check_mode, options.wait
         self._rounds: dict[str, Round] = {}
 
     def forget(self) -> None:
@@ -39,95 +46,89 @@ class Visits:
     def holding(self, plan: Plan) -> Round | None:
         """For a target that has had its settle_time: the round that holds up the next step, if one does."""
         stage = _stage(plan)
-        if not self._on or not plan.target or stage in self._passed or not self._due(plan):
+        if not self._on or stage in self._note.visits_passed or not self._is_due(plan):
             return None
         if stage not in self._rounds:
             self._rounds[stage] = self.ask(plan, plan.names)
         seen = self._rounds[stage]
-        if seen.wrong or seen.old or (seen.broken and self._timing.may_be_spreading(plan) and self._in_time(plan)):
+        if seen.wrong or seen.old:
             return seen
-        if seen.broken:
-            self._task.warn(f"The certificate of {seen.broken[0]} was not seen: the handshake broke off.")
-        self._passed.append(stage)
+        warn_of_unproved(self._task, seen.doubts)
+        self._note.visits_passed.add(stage)
         return None
 
     def may_pass(self, plan: Plan, seen: Round) -> bool:
         """Whether it may still be a front end that lags."""
-        return self._in_time(plan) and (not seen.wrong or self._timing.may_be_spreading(plan))
+        if self._waits and self._timing.since(_stage(plan)) >= self._task.timeout(LONGEST_SPREAD):
+            return False
+        return not seen.wrong or self._timing.may_be_spreading(plan)
 
     def pause(self, plan: Plan) -> float:
         waited = self._timing.since(_stage(plan))
         return min(max(waited / 4, 0.25), 10, max(self._task.timeout(LONGEST_SPREAD) - waited, 0.1))
 
     def ask(self, plan: Plan, names: Sequence[str]) -> Round:
-        """At one address of each proxy. This machine is likelier to have IPv4."""
+        """At one address of each proxy."""
         seen = Round()
-        hosts = [min(own, key=lambda each: ":" in each) for key in plan.proxies if (own := self._addresses.get(key))]
-        if not (self._on and hosts and names):
+        hosts = filter(None, (address_to_visit(self._addresses.get(key, ())) for key in plan.proxies))
+        visits = [Visit(host, name) for host in hosts for name in names]
+        if not (self._on and visits):
             return seen
-        visits, prober = [Visit(host, name) for host in hosts for name in names], Prober()
-        for visit, first in zip(visits, prober.ask_all(visits), strict=True):
-            proved_up = f"{visit.host} {visit.name}" in self._answered
-            # One broken handshake may be the network's doing.
-            answer = prober.ask(visit) if proved_up and _broke_off(first) and not seen.wrong else first
-            if not _broke_off(answer):
-                self._judge(plan, visit, answer, seen)
-            elif proved_up:
-                found = f"{visit.host} showed a certificate for {visit.name}, and now breaks off the handshake."
-                seen.wrong[visit.name] = Problem("handshake_failed", found)
-            else:
-                seen.broken.append(visit.name)
+        for visit, answer in zip(visits, self._prober.ask_all(visits), strict=True):
+            # One lost handshake may be the network's doing.
+            deserves_another = isinstance(answer, Silence) and _key(visit) in self._note.baselines and not seen.wrong
+            self._take_in(plan, visit, self._prober.ask(visit) if deserves_another else answer, seen)
         seen.old -= seen.new
         return seen
 
-    def _judge(self, plan: Plan, visit: Visit, answer: Shown | Silence, seen: Round) -> None:
+    @cached_property
+    def _prober(self) -> Prober:
+        return Prober()
+
+    def _take_in(self, plan: Plan, visit: Visit, answer: Shown | Silence, seen: Round) -> None:
         shown = _identify(plan, answer) if isinstance(answer, Shown) else None
-        if not shown and (cause := doubt(answer)):
-            self._task.warn(f"What {visit.host} serves was not checked, since {cause}.")
-            return
-        if (key := f"{visit.host} {visit.name}") not in self._answered:
-            self._answered.append(key)
+        verdict = judge(visit, answer, self._note.baselines.get(_key(visit)))
+        if isinstance(answer, Shown) and verdict.outcome < Outcome.WRONG:
+            self._note.baselines.setdefault(_key(visit), Baseline(trusted=not answer.distrust))
         if shown is plan.target:
             seen.new.add(visit.host)
-        outgoing = shown is not None and shown.name in plan.outgoing
-        if outgoing and not plan.swap:
-            seen.old.add(visit.host)
-        elif outgoing and shown and shown.covers(visit.name):
-            return  # of two certificates for a name Google may choose either, even one that has expired
-        elif problem := wrong_certificate(visit.name, answer):
-            seen.wrong[visit.name] = problem.reworded(f"{visit.host} shows {shown.name}." if shown else "")
+        if shown and shown.name in plan.outgoing:
+            if not plan.swap:
+                seen.old.add(visit.host)
+                return
+            if shown.covers(visit.name):  # of two for a name Google may choose either, even one that has expired
+                return
+        if verdict.outcome is Outcome.DOUBT:
+            seen.doubts[visit.name] = verdict
+        elif verdict.problem:
+            which = f"{visit.host} shows {shown.name}." if shown else ""
+            seen.wrong[visit.name] = replace(verdict.problem.reworded(which), cure=_CURE)
 
-    def _due(self, plan: Plan) -> bool:
+    def _is_due(self, plan: Plan) -> bool:
         """A run with nothing to write visits only where the cloud shows a cause for doubt."""
-        if plan.swap or plan.doomed or self._timing.arrived(plan):
+        timing = self._timing
+        if plan.target is None:
+            return False
+        if plan.swap or plan.doomed or timing.arrived(plan) or any(map(timing.detached_in_this_run, plan.outgoing)):
             return True
-        carried = (cert for key in plan.proxies for cert in plan.resources.carried_by(key))
-        return (
-            any(map(self._timing.detached_in_this_run, plan.outgoing))
-            or any(cert.expired and cert.covers(name) for cert in carried for name in plan.names)
-            or (not self._task.params["wait"] and self._timing.may_be_spreading(plan))
-            # Too young for any earlier run to have stayed for its settle_time: that one was cut short.
-            or (plan.target is not None and time.time() < plan.target.created + self._task.params["settle_time"])
-        )
-
-    def _in_time(self, plan: Plan) -> bool:
-        return not self._task.params["wait"] or self._timing.since(_stage(plan)) < self._task.timeout(LONGEST_SPREAD)
+        if any(cert.expired and any(map(cert.covers, plan.names)) for cert in plan.carried):
+            return True
+        return timing.is_younger_than_settle_time(plan) or (not self._waits and timing.may_be_spreading(plan))
 
 
 def _stage(plan: Plan) -> str:
     return f"visit {'before' if plan.swap else 'after'} {plan.target and plan.target.id}"
 
 
-def _broke_off(answer: Shown | Silence) -> bool:
-    return isinstance(answer, Silence) and answer.connected
+def _key(visit: Visit) -> str:
+    return f"{visit.host} {visit.name}"
 
 
 def _identify(plan: Plan, shown: Shown) -> Certificate | None:
     """By its names where Google shows no PEM. Of two that look alike, the one that is meant to be served."""
-    matches = [
-        cert
-        for cert in plan.resources.certificates.values()
-        if cert.issued
-        if (cert.thumbprint == shown.thumbprint if cert.thumbprint else set(cert.domains) == set(shown.names))
-    ]
+
+    def is_shown(cert: Certificate) -> bool:
+        return cert.thumbprint == shown.thumbprint if cert.thumbprint else set(cert.domains) == set(shown.names)
+
+    matches = [cert for cert in plan.resources.certificates.values() if cert.issued and is_shown(cert)]
     return min(matches, key=lambda cert: (cert is not plan.target, cert.name in plan.outgoing), default=None)
