@@ -65,7 +65,7 @@ class Silence:
 
 
 def wrong_certificate(name: str, answer: Shown | Silence) -> Problem | None:
-    """What is proved against a name. No connection and an untrusted chain prove nothing: see `doubt`."""
+    """What is proved against a name. No connection and an untrusted chain prove nothing."""
     if isinstance(answer, Silence):
         return None
     if not any(covers(listed, sample_name(name)) for listed in answer.names):
@@ -77,13 +77,6 @@ def wrong_certificate(name: str, answer: Shown | Silence) -> Problem | None:
         )
         return Problem("certificate_expired", found, "Replace it.")
     return None
-
-
-def doubt(answer: Shown | Silence) -> str:
-    """Why a visit settles nothing, or empty."""
-    if isinstance(answer, Silence):
-        return f"{'the handshake failed' if answer.connected else 'this machine has no connection'}: {answer.cause}"
-    return answer.distrust and f"this machine does not trust the chain: {answer.distrust}"
 
 
 class Prober:
