@@ -126,9 +126,15 @@ def test_an_export_names_what_a_list_cannot_hold(cloud, tmp_path):
     behind = {"name": "behind", "resource_group": "web", "domains": {full("f"): "", full("z"): ""}}
     classic = {"certificates": [{"name": "old", "domains": ["old.example.net"]}]}
     classic["proxies"] = [{"name": "classic", "certificates": ["old"], "addresses": ["203.0.113.9"]}]
-    cloud.load({"app_service": {"apps": [behind]}, "google_compute": [classic]})
+    odd = {
+        "name": "edge2",
+        "resource_group": "web",
+        "customers": [{"name": "x", "host_names": ["a?.test", "intranet"]}],
+    }
+    cloud.load({"app_service": {"apps": [behind]}, "google_compute": [classic], "application_gateways": [odd]})
     told = export(cloud, file := tmp_path / "list.csv")
     assert "old.example.net with the classic certificate old" in told
+    assert "The gateway web/edge2 listens for a?.test, intranet." in told
     assert "The app web/behind was left out, with f.example.com, z.example.com" in told
     assert not ok(cloud, file.read_text())["changed"]
 

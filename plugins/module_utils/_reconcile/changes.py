@@ -83,7 +83,7 @@ class Approval:
             if plan["format"] != _FORMAT:
                 raise BadInput(f"reconcile_approved has format {plan['format']!r}; this release reads {_FORMAT}.")
             for entry in plan["changes"]:
-                if Kind(entry["action"]).writes:
+                if Kind(entry["action"]) is not Kind.FAIL:  # a name that waits may be finished
                     self._old_places[_goal(entry)] = {place.lower() for place in entry["from"]} | self._from(entry)
         except (ValueError, KeyError, TypeError, AttributeError):
             raise BadInput(

@@ -14,7 +14,7 @@ from .._wait import in_parallel
 from .files import read_file, stamp, write_file
 from .front import Found
 from .reading import front_type
-from .sheet import as_csv
+from .sheet import as_csv, is_listable
 from .survey import WORKERS, Survey, second_homes, survey
 
 _GROUPS_API = "2021-04-01"
@@ -40,7 +40,13 @@ def export(task: Task) -> None:
     findings = in_parallel(lambda search: _find(task, *search), searches, WORKERS)
 
     lines = task.result["lines"] = [note for found in findings for note in found.notes]
-    surveys = survey(task, [front for found in findings for front in found.fronts if front.names or front.foreign])
+    fronts = []
+    for front in (front for found in findings for front in found.fronts if front.names or front.foreign):
+        if odd := [name for name in front.names if not is_listable(name)]:
+            lines.append(f"The {front.place} was left out, as a list can't hold {name_list(odd)}. Remove that first.")
+        else:
+            fronts.append(front)
+    surveys = survey(task, fronts)
     kept = []
     for found, spare in zip(surveys, second_homes(surveys), strict=True):
         lines += [_left_out(found, spare)] if spare else _cautions(found)

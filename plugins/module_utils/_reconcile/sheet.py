@@ -6,6 +6,8 @@ import csv
 import io
 from collections.abc import Iterable
 
+from .._errors import BadInput
+from .._names import host_name
 from .model import Listed
 
 COLUMNS = (
@@ -30,6 +32,14 @@ def row_text(front: Listed, name: str) -> str:
     line = io.StringIO()
     csv.writer(line).writerow(map(_as_text, cells))
     return line.getvalue().removesuffix("\r\n")
+
+
+def is_listable(name: str) -> bool:
+    """A cloud may have names that a row can't, such as shop?.example.com or intranet."""
+    try:
+        return host_name(name) == name
+    except BadInput:
+        return False
 
 
 def _as_text(cell: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 
 from ..._azure.arm import Arm
@@ -21,9 +20,8 @@ from ..._task import Json, Task
 from ..backend import Servers
 from ..front import Batch, Batches, Found, Front, Held, Job
 from ..model import ACME, Listed, Row
+from ..sheet import is_listable
 from .gateway_sites import Site, as_backend, site_name
-
-_LISTABLE = re.compile(r"(\*\.)?[^*?.]+(\.[^*?.]+)+")  # a listener may also have a pattern, such as shop?.example.com
 
 
 class ListedGateway(Front):
@@ -36,7 +34,7 @@ class ListedGateway(Front):
         every = (name for listener in listeners(gateway) if not is_proof(listener.name) for name in listener.host_names)
         self._others = [name for name in dict.fromkeys(every) if name not in self._site_of]
         self.place = Place(Platform.APPLICATION_GATEWAY, where.subscription, where.group, where.name)
-        self.names, self.foreign = self._site_of, list(filter(_LISTABLE.fullmatch, self._others))
+        self.names, self.foreign = self._site_of, list(filter(is_listable, self._others))
 
     @classmethod
     def reader(cls, task: Task, places: Sequence[Place]) -> Callable[[Place], Front]:
@@ -48,7 +46,7 @@ class ListedGateway(Front):
         for front in map(cls, list_gateways(Arm(task), where)):
             found.fronts.append(front)
             if patterns := [name for name in front._others if name not in front.foreign]:
-                cure = "A list can't hold such a pattern, and leaves its listener alone."
+                cure = "A list can't hold such a name, and leaves its listener alone."
                 found.notes.append(f"The {front.place} listens for {name_list(patterns)}. {cure}")
         return found
 
