@@ -14,6 +14,7 @@ from ansible_collections.lastmile.cloud.plugins.module_utils._azure.gateway.opti
     Route,
     Site,
 )
+from ansible_collections.lastmile.cloud.plugins.module_utils._azure.gateway.pending import Pending
 from ansible_collections.lastmile.cloud.plugins.module_utils._azure.gateway.proof import (
     changes,
     showing,
@@ -172,3 +173,31 @@ def test_every_name_fits_azure_and_leads_back_to_its_site(site, path):
         name = marks.child_name(site, part)
         assert (marks.site_of(name.upper()), len(name) <= 80) == (site, True)
     assert marks.site_of(marks.port_name(443)) is marks.site_of(marks.proof_name(site)) is None
+
+
+LISTED = ["a.example.com", "b.example.com", "c.example.com", "d.example.com"]
+
+
+@st.composite
+def allotments(draw):
+    """Up to three sites, with no name on two of them."""
+    owners = draw(st.dictionaries(st.sampled_from(LISTED), st.sampled_from("pqr")))
+    hosts = {site: tuple(host for host in owners if owners[host] == site) for site in owners.values()}
+    backend = Backend((draw(st.sampled_from(["10.0.0.1", "10.0.0.2"])),))
+    return [Site(site, names, secret("one"), backend) for site, names in hosts.items()]
+
+
+@given(allotments(), allotments(), st.sets(st.sampled_from(LISTED)))
+def test_a_write_for_some_names_moves_no_other_and_one_for_all_leaves_nothing(first, second, names):
+    empty = through_azure(first_body(GatewaySpec(name="edge", resource_group="prod", identity="i")))
+    start = written(empty, first)[0]
+    pending = Pending(start, second, {})
+    partly = through_azure(pending.plan(pending.for_write(names)[0]).goal.body)
+    for host in LISTED:
+        if host not in names:
+            assert listener_for(partly, host) == listener_for(start, host)
+        elif host not in pending.leaving and listener_for(start, host):
+            assert listener_for(partly, host)
+    whole = through_azure(pending.plan(pending.for_write(LISTED)[0]).goal.body)
+    left = Pending(whole, pending.sites, {})
+    assert (left.leaving, list(filter(left.is_due, left.sites_of))) == ({}, [])

@@ -57,15 +57,13 @@ class _LeftFailed(Exception):
         self.error = error
 
 
-def require_possible(task: Task, gateway: Gateway, plan: Plan) -> None:
-    """Raise the refusal that a write would meet, for a job that has other writes to make first."""
-    absent = task.options(RunOptions).absent
-    if not absent:
+def require_possible(task: Task, gateway: Gateway, plan: Plan, items: int) -> None:
+    """Raise the refusal that a write of `items` things would meet, for a job that has other writes to make first."""
+    if not task.options(RunOptions).absent:
         require_key_vault_support(gateway)
     if plan.goal != gateway:
         require_writable(gateway, task.options(Consent))
-    can_only_stay_failed = task.check_mode or (absent and plan.goal == gateway)
-    if gateway.failed and can_only_stay_failed:
+    if gateway.failed and (task.check_mode or not items):  # no write follows that could heal it
         raise found_failed(gateway, plan)
 
 

@@ -77,7 +77,7 @@ class AppGateway(FrontEnd):
         self.key = task.options(GatewayOptions).key
         self.read_again()
         self.place = self._gateway.place
-        require_possible(task, self._gateway, self._pending.whole)
+        require_possible(task, self._gateway, self._pending.whole, len(self._pending.sites))
         warn_of_pins(task, [site.secret_id for site in self._asked])
         self.listed = self._names_to_remove() if self._options.absent else list(self._pending.sites_of)
 
