@@ -13,5 +13,8 @@ description:
 module: _appgateway_https
 engine: true
 options:
+  whole_vault:
+    description: Whether a grant may open every secret of a vault that uses access policies, which can't name single ones.
+    type: raw
   sites:
     description: The sites, as for M(lastmile.cloud.appgateway_site).

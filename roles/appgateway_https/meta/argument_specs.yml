@@ -37,10 +37,8 @@ argument_specs:
         type: raw
         default: 600
       appgateway_https_whole_vault:
-        description:
-          - With O(appgateway_https_grant), lets the gateway read every secret of a vault that uses access policies.
-          - A policy can't be narrowed, so without this such a grant fails with C(whole_vault_needed), before any write.
-        type: bool
+        description: Whether a grant may open every secret of a vault that uses access policies, which can't name single ones.
+        type: raw
         default: false
         version_added: 2.0.0
       appgateway_https_api_version:

@@ -42,9 +42,9 @@ class GatewayOptions:
 
 @dataclass(frozen=True)
 class Address:
-    ip: str | None  # None until Azure has allocated it
-    fqdn: str | None  # the name that a public address has when it is given a DNS label
-    public: bool
+    ip: str | None = None  # None until Azure has allocated it
+    fqdn: str | None = None  # the name that a public address has when it is given a DNS label
+    public: bool = False
 
 
 def list_gateways(arm: Arm, resource_group: str) -> list[Gateway]:
@@ -62,9 +62,9 @@ def frontend_address(arm: Arm, gateway: Gateway, frontend: str, version: str = _
 
 
 class GatewayApi:
-    """The gateway that a task names."""
+    """The gateway that a task names. `addresses` keeps what was read of its frontends, which are static."""
 
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, addresses: dict[str, Address] | None = None) -> None:
         self.arm, self._task, self._options = Arm(task), task, task.options(GatewayOptions)
         self.what = f"gateway {self._options.gateway}"
         self._path = self.arm.path(self._options.resource_group, _KIND, self._options.gateway)
@@ -73,7 +73,7 @@ class GatewayApi:
         self._version: str = self._options.api_version or _NEWEST_API
         if not re.fullmatch(r"\d{4}-\d\d-\d\d(-preview)?", self._version):
             raise BadInput(f"api_version is {self._version[:40]!r}; give a date such as {_NEWEST_API}, or none.")
-        self._addresses: dict[str, Address] = {}
+        self._addresses = {} if addresses is None else addresses
 
     @contextmanager
     def patiently(self) -> Iterator[None]:

@@ -20,7 +20,7 @@ from ..._problems import Problem
 from ..._task import Json, Task
 from . import marks
 from .addresses import Place, frontends_for, widened
-from .api import GatewayApi, GatewayOptions
+from .api import Address, GatewayApi, GatewayOptions
 from .apply import COMMON_SPEC, apply, found_failed, require_possible
 from .edits import as_diff, difference
 from .grant import GrantNote, Grants
@@ -52,6 +52,7 @@ _WRITE = Step(Action.ADD, Status.PENDING, _UNWRITTEN)
 @dataclass
 class _Note:
     grants: GrantNote = field(default_factory=GrantNote)
+    addresses: dict[str, Address] = field(default_factory=dict)  # by frontend
     refused: dict[str, Problem] = field(default_factory=dict)  # by site: why a write left it out
     written_at: dict[str, float] = field(default_factory=dict)  # by name
     frontends: dict[str, tuple[str, ...]] = field(default_factory=dict)  # on which each name that goes was served
@@ -71,7 +72,7 @@ class AppGateway(FrontEnd):
     def __init__(self, task: Task, memory: Memory) -> None:
         self._task, self._options, self._note = task, task.options(RunOptions), memory.note(_Note)
         self._asked = self._sites = parse_sites(task)
-        self._api = GatewayApi(task)
+        self._api = GatewayApi(task, self._note.addresses)
         self._grants = Grants(task, self._api.arm, self._note.grants)
         self._diff: tuple[Json, Json] = ({}, {})
         self.key = task.options(GatewayOptions).key
