@@ -19,7 +19,7 @@ unexport PYTHONDONTWRITEBYTECODE
 # Ansible refuses to start in a locale that is not UTF-8.
 export LC_ALL := $(if $(filter Darwin,$(shell uname)),en_US.UTF-8,C.UTF-8)
 
-.PHONY: demo test quick lint slow soak soak-faults molecule oldest newest live dist docs ecosystem sanity lint-docs importer roles changelog lock clean
+.PHONY: demo test quick lint slow soak soak-faults molecule oldest newest live dist docs ecosystem sanity lint-docs importer generate changelog lock clean
 
 # Trying and testing
 
@@ -77,8 +77,8 @@ docs: $(READY)
 		-D suppress_warnings=ref.ref -d build/docs/cache build/docs/rst build/docs/html
 	@echo "The reference is at build/docs/html/index.html"
 
-roles: $(READY)
-	$(VENV)/bin/python tests/generate/roles.py
+generate: $(READY)
+	for script in tests/generate/*.py; do PYTHONPATH=.collections $(VENV)/bin/python $$script || exit; done
 
 changelog: $(READY)
 	$(VENV)/bin/antsibull-changelog generate

@@ -1,4 +1,4 @@
-"""Writes each role's defaults and argument spec, and an HTTPS role's tasks. Run `make roles`, or this file.
+"""Writes each role's defaults and argument spec, and an HTTPS role's tasks. Run `make generate`.
 
 A role's variables are the options of its module, without the credentials, and with the role's name in front.
 
@@ -38,7 +38,7 @@ import yaml
 Json = dict[str, Any]
 
 ROOT = Path(__file__).resolve().parents[2]
-HEADER = "---\n# Written by `make roles`. To change it, see tests/generate/roles.py.\n"
+HEADER = "---\n# Written by `make generate`. To change it, see tests/generate/roles.py.\n"
 
 CREDENTIALS = ("_azure", "_gcp")  # these fragments' options come from module_defaults or the environment
 HEAD_KEYS = ("short_description", "version_added", "description")

@@ -44,7 +44,7 @@ def test_a_subdomain_on_an_a_record_is_served_but_will_not_renew(cloud):
     cloud.clock.sleep(10)
     result = run_role(cloud, domains=[WWW], dns="azure", validation="http")
     assert (by_name(result)[WWW], result["serving"], cloud.writes) == (("failed", "cname_indirect"), [WWW], [])
-    assert "only through a CNAME" in result["msg"]
+    assert "only for a record straight to it" in result["msg"]
     assert run_role(cloud, domains=[WWW], dns="azure", dns_takeover="after_certificate")["ready"] == [WWW]
     assert cloud.world.service(PublicDns).cname(WWW) == FQDN
 

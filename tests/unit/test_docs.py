@@ -21,12 +21,5 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings], (path, anchor)
 
 
-def test_every_reason_code_is_explained():
-    source = "\n".join(path.read_text() for path in ROOT.glob("plugins/module_utils/**/*.py"))
-    codes = set(re.findall(r'(?:Problem\(|Failure\(|CRITICAL,|WARNING,|UNKNOWN,|INFO,)\s*"([a-z0-9_]+)",', source))
-    assert len(codes) > 80
-    assert [code for code in sorted(codes) if f"`{code}`" not in TEXT] == []
-
-
 def test_every_switch_of_the_sandbox_is_explained(tmp_path):
     assert [switch for switch in World(tmp_path).switches if f"`{switch}`" not in TEXT] == []

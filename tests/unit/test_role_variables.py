@@ -22,7 +22,7 @@ def defaults(role):
 
 def test_the_written_files_are_fresh():
     stale = [str(path.relative_to(roles.ROOT)) for path, text in roles.files().items() if path.read_text() != text]
-    assert stale == [], "Run `make roles`."
+    assert stale == [], "Run `make generate`."
 
 
 def test_every_public_role_is_written():

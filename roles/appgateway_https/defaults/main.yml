@@ -1,5 +1,5 @@
 ---
-# Written by `make roles`. To change it, see tests/generate/roles.py.
+# Written by `make generate`. To change it, see tests/generate/roles.py.
 appgateway_https_grant: false
 appgateway_https_grant_wait: 600
 appgateway_https_whole_vault: false

@@ -1,5 +1,5 @@
 ---
-# Written by `make roles`. To change it, see tests/generate/roles.py.
+# Written by `make generate`. To change it, see tests/generate/roles.py.
 appservice_https_certificate: ''
 appservice_https_slot: production
 appservice_https_dns_check: true

@@ -1,5 +1,5 @@
 ---
-# Written by `make roles`. To change it, see tests/generate/roles.py.
+# Written by `make generate`. To change it, see tests/generate/roles.py.
 containerapp_https_certificate: ''
 containerapp_https_validation: auto
 containerapp_https_token_prefix: _dnsauth

@@ -1,5 +1,5 @@
 ---
-# Written by `make roles`. To change it, see tests/generate/roles.py.
+# Written by `make generate`. To change it, see tests/generate/roles.py.
 functionapp_secrets_slot: production
 functionapp_secrets_allow_unresolved: []
 functionapp_secrets_state: present

@@ -1,5 +1,5 @@
 ---
-# Written by `make roles`. To change it, see tests/generate/roles.py.
+# Written by `make generate`. To change it, see tests/generate/roles.py.
 gcp_certmap_https_target_https_proxies: []
 gcp_certmap_https_remove_map: false
 gcp_certmap_https_settle_time: 1800

@@ -1,5 +1,5 @@
 ---
-# Written by `make roles`. To change it, see tests/generate/roles.py.
+# Written by `make generate`. To change it, see tests/generate/roles.py.
 - name: Bring the names to the state wanted
   ansible.builtin.import_role:
     name: lastmile.cloud.common

@@ -1,5 +1,5 @@
 ---
-# Written by `make roles`. To change it, see tests/generate/roles.py.
+# Written by `make generate`. To change it, see tests/generate/roles.py.
 gcp_https_state: present
 gcp_https_remove_certificate: false
 gcp_https_target_https_proxies: []

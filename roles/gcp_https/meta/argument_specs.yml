@@ -1,5 +1,5 @@
 ---
-# Written by `make roles`. To change it, see tests/generate/roles.py.
+# Written by `make generate`. To change it, see tests/generate/roles.py.
 argument_specs:
   main:
     short_description: Point names at a Google load balancer and rotate its managed certificate with no outage

@@ -1,5 +1,5 @@
 ---
-# Written by `make roles`. To change it, see tests/generate/roles.py.
+# Written by `make generate`. To change it, see tests/generate/roles.py.
 key_vault_acme_purge: false
 key_vault_acme_visit: true
 key_vault_acme_email: ''

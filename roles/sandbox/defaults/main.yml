@@ -1,5 +1,5 @@
 ---
-# Written by `make roles`. To change it, see tests/generate/roles.py.
+# Written by `make generate`. To change it, see tests/generate/roles.py.
 sandbox_state: present
 sandbox_scenario: ''
 sandbox_directory: ''
