@@ -22,6 +22,7 @@ options:
     default: false
     version_added: 2.0.0
 extends_documentation_fragment:
+  - lastmile.cloud._acme.role
   - lastmile.cloud._azure
   - lastmile.cloud._gcp
   - lastmile.cloud._appgateway

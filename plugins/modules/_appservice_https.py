@@ -20,6 +20,7 @@ options:
 extends_documentation_fragment:
   - lastmile.cloud._appservice
   - lastmile.cloud._containerapp.domains
+  - lastmile.cloud._acme.role
   - lastmile.cloud._azure
   - lastmile.cloud._gcp
   - lastmile.cloud._common

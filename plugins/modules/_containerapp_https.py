@@ -24,6 +24,7 @@ extends_documentation_fragment:
   - lastmile.cloud._containerapp
   - lastmile.cloud._containerapp.domains
   - lastmile.cloud._containerapp.validation
+  - lastmile.cloud._acme.role
   - lastmile.cloud._azure
   - lastmile.cloud._gcp
   - lastmile.cloud._common

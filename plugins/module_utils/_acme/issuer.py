@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from .._dns.records import Record
@@ -38,22 +39,35 @@ class Issuer:
         self._options, self._resolver = task.options(RunOptions), Resolver.for_task(task)
         self.services = Services(task, settings, note)
         self._clearance = Clearance(self.services, dns, self._resolver)
+        self._pursued: set[str] = set()
+        dns.forget_obsolete(record for job in note.jobs.values() for record in self._spent(job))
         if self._options.dns is DnsWriter.EXTERNAL:
             raise BadInput(
                 "Every ACME certificate and renewal needs a new DNS record, so set dns to azure, gcp or tasks. "
                 "For names in customers' zones, also set challenge_domain."
             )
 
-    def want(self, wanted: Sequence[Wanted]) -> None:
-        """Read those that this run has not met yet, and look at DNS for those that are due."""
-        if new := [certificate for certificate in wanted if certificate.name not in self._note.jobs]:
-            jobs = Survey(self.services).jobs(new)
-            self._note.jobs |= {certificate.name: job for certificate, job in zip(new, jobs, strict=True)}
-            self._require_consent()
-        self._clearance.look(self._at(Stage.DUE))
+    def read(self, wanted: Sequence[Wanted], may_drop: bool = False) -> list[Job]:
+        """The job for each. The vault is asked about those that this run has not met yet."""
+        known = {job.name.lower(): job for job in self._note.jobs.values()} | self._note.jobs
+        new: dict[str, Wanted] = {}
+        for certificate in wanted:
+            if (key := certificate.name.lower()) not in known:
+                others = new[key].domains if key in new else ()
+                new[key] = replace(certificate, domains=tuple(dict.fromkeys([*others, *certificate.domains])))
+        if new:
+            self._note.jobs |= zip(new, Survey(self.services, may_drop).jobs(list(new.values())), strict=True)
+        known |= self._note.jobs
+        return [known[certificate.name.lower()] for certificate in wanted]
 
-    def job(self, wanted: Wanted) -> Job:
-        return self._note.jobs[wanted.name]
+    def pursue(self, jobs: Sequence[Job]) -> bool:
+        """Start on those that are due, with a look at DNS. Returns whether there were any."""
+        due = [job for job in jobs if job.stage is Stage.DUE and job.name not in self._pursued]
+        if due:
+            self._pursued.update(job.name for job in due)
+            self._require_consent(due)
+            self._look([])
+        return bool(due)
 
     @property
     def unlocated(self) -> list[str]:
@@ -91,21 +105,25 @@ class Issuer:
         for elapsed in polls(math.inf):
             if elapsed:
                 self.look_again()
-            self._work()
+            self.work()
             has_changed_phase = bool(self._at(*_AT_WORK)) != was_working or not (was_working or self.awaited())
             if has_changed_phase or self._has_records_due() or time.time() >= until:
                 return
 
     def look_again(self) -> None:
         self._resolver.forget()
-        self._clearance.look([*self._at(Stage.DUE), *self.awaited()])
+        self._look(self.awaited())
+
+    def is_making_headway(self) -> bool:
+        return any(job.waited < _STRAGGLING for job in self._at(*_AT_WORK))
 
     def foresee(self) -> None:
         """For check mode: what a real run would be refused, as far as reading can tell."""
         if self._at(Stage.CLEARED):
             self._as_a_whole(lambda: self.services.account_vault.secret(secret_name(self._settings)))
 
-    def _work(self) -> None:
+    def work(self) -> None:
+        """Take every step that can be taken now."""
         if not self._at(*_AT_WORK):
             return
         self._check_rights(self._at(Stage.CLEARED))
@@ -121,6 +139,9 @@ class Issuer:
     @cached_property
     def _steps(self) -> Steps:
         return Steps(self.services)
+
+    def _look(self, blocked: Sequence[Job]) -> None:
+        self._clearance.look([*(job for job in self._at(Stage.DUE) if job.name in self._pursued), *blocked])
 
     def _at(self, *stages: Stage) -> list[Job]:
         return [job for job in self._note.jobs.values() if job.stage in stages]
@@ -149,12 +170,9 @@ class Issuer:
             return False
         return True
 
-    def _require_consent(self) -> None:
+    def _require_consent(self, due: Sequence[Job]) -> None:
         """Before anything is asked of an owner, or of DNS."""
-        due, settings = self._at(Stage.DUE), self._settings
-        if not due:
-            return
-        authority = self.services.authority
+        settings, authority = self._settings, self.services.authority
         if not settings.terms_agreed:
             terms = f" ({authority.terms})" if authority.terms else ""
             self._refuse(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from urllib.parse import urlsplit
 
 from .._azure.ids import ResourceId
@@ -50,6 +51,14 @@ class Entry:
     name: str = ""
 
 
+class Fit(Enum):
+    """What becomes of a name that the stored certificate has, and that is not asked for."""
+
+    EXACT = "exact"  # it is dropped now, unless it may still have visitors
+    ADD = "add"  # it stays, since others may use the certificate
+    COVER = "cover"  # it goes with the next version, since nobody else uses the certificate
+
+
 @dataclass(frozen=True)
 class Wanted:
     """A certificate that is asked for."""
@@ -57,6 +66,7 @@ class Wanted:
     name: str
     domains: tuple[str, ...]
     is_named: bool = False  # by the user. If not, it may be in the vault under the name of any of its domains
+    fit: Fit = Fit.EXACT
 
     def covers(self, domain: str) -> bool:
         return any(covers(listed, domain) for listed in self.domains)
@@ -122,13 +132,13 @@ def _wanted(entry: Entry, position: int) -> Wanted | None:
         raise BadInput(f"Entry {position} of certificates has no domains.")
     if entry.name and not SECRET_NAME.fullmatch(entry.name):
         raise BadInput(f"The name in entry {position} of certificates must be 1 to 127 letters, digits and hyphens.")
-    domains = _without_redundant(listed)
+    domains = without_redundant(listed)
     if len(domains) > _MOST_NAMES:
         raise BadInput(f"Entry {position} of certificates has {len(domains)} domains; the limit is {_MOST_NAMES}.")
     return Wanted(entry.name or certificate_name(domains[0]), domains, bool(entry.name))
 
 
-def _without_redundant(domains: Sequence[str]) -> tuple[str, ...]:
+def without_redundant(domains: Sequence[str]) -> tuple[str, ...]:
     """Let's Encrypt refuses a name beside the wildcard that covers it."""
     return tuple(name for name in domains if name.startswith("*.") or f"*.{name.partition('.')[2]}" not in domains)
 

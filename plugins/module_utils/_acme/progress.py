@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 
 from .._dns.records import Record
 from .._errors import Failure
+from .._names import covers
 from .._problems import Problem
 from .marks import Attempt
 
@@ -64,6 +66,7 @@ class Held:
     domains: tuple[str, ...]
     serial: str
     thumbprint: str
+    starts: float
     expires: float
     renew_at: float
     trusted: bool
@@ -96,6 +99,7 @@ class Job:
     challenges: list[Challenge] = field(default_factory=list)
     shown_at: float = 0.0  # where DNS goes unchecked: when it is taken to show the proofs
     request: str = ""  # the vault's signing request, as base64
+    is_linked: bool = False  # this run has had the front end fetch it
 
     def move_to(self, stage: Stage, problem: Problem | None = None) -> None:
         if stage is not self.stage:
@@ -120,9 +124,20 @@ class Job:
 
     def serves(self, domain: str) -> bool:
         """Whether the vault has a certificate that is good for the domain now."""
-        if self.held is None or self.held.expires <= time.time():
-            return False
-        return domain in self.held.domains or f"*.{domain.partition('.')[2]}" in self.held.domains
+        return self.held is not None and self.held.expires > time.time() and _covers(self.held.domains, domain)
+
+    def is_for(self, domain: str) -> bool:
+        """Whether it will be, once this job is done."""
+        return _covers(self.domains, domain)
+
+    @property
+    def is_stuck(self) -> bool:
+        """It has failed, or it waits for someone while its certificate runs out."""
+        return self.stage is Stage.FAILED or (self.stage is Stage.BLOCKED and self.is_time_to_renew)
+
+
+def _covers(names: Iterable[str], domain: str) -> bool:
+    return any(covers(name, domain) for name in names)
 
 
 @dataclass

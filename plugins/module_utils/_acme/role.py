@@ -38,16 +38,13 @@ class Certificates:
     """Gets and renews the listed certificates."""
 
     def __init__(self, task: Task, settings: Settings, wanted: Sequence[Wanted], note: Note, dns: DnsQueue) -> None:
-        self._task, self._settings, self._wanted, self._note = task, settings, wanted, note
+        self._task, self._settings, self._note = task, settings, note
         self._issuer = Issuer(task, settings, note, dns)
-        self._issuer.want(wanted)
+        self._jobs = self._issuer.read(wanted, may_drop=task.options(RunOptions).purges)
+        self._issuer.pursue(self._jobs)
         self._unchanged = {job.name for job in self._jobs if statuses.was_issued(job)}  # an earlier pass showed these
         if task.check_mode:
             self._issuer.foresee()
-
-    @property
-    def _jobs(self) -> list[Job]:
-        return [self._issuer.job(wanted) for wanted in self._wanted]
 
     def report(self) -> Report:
         task, issuer, jobs = self._task, self._issuer, self._jobs
@@ -64,7 +61,7 @@ class Certificates:
             phase=issuer.phase() or issuer.waiting_phase(),
             withdraw=issuer.to_withdraw(),
             locate=issuer.unlocated,
-            result={"certificates": entries, "obsolete_records": []},
+            result={"certificates": entries},
             last_line=self._last_line(),
             artifact_key=self._settings.vault,
             artifact={"certificates": {entry["name"]: entry for entry in entries}},
@@ -89,8 +86,8 @@ class Certificates:
         may_wait = self._task.check_mode or not self._task.options(RunOptions).wait
 
         def counts(job: Job) -> bool:
-            is_excused = may_wait and not job.is_unanswered and not job.is_time_to_renew
-            return job.stage is Stage.FAILED or (job.stage is Stage.BLOCKED and not is_excused)
+            is_excused = may_wait and not job.is_unanswered
+            return job.is_stuck or (job.stage is Stage.BLOCKED and not is_excused)
 
         return {job.name: statuses.problem_of(job) for job in self._jobs if counts(job)}
 
@@ -102,8 +99,6 @@ class Certificates:
 
 
 def _label(job: Job, check_mode: bool) -> str:
-    if job.stage is Stage.CLEARED and check_mode:
-        return "Would renew" if job.held else "Would issue"
-    if statuses.was_issued(job):
-        return "Renewed" if job.before else "Issued"
+    if change := statuses.change_of(job, check_mode):
+        return change
     return {Stage.DONE: "Not due", Stage.BLOCKED: "Waiting for DNS", Stage.FAILED: "Failed"}.get(job.stage, "Not ready")

@@ -75,6 +75,15 @@ def diff(jobs: Iterable[Job], check_mode: bool) -> tuple[Json, Json]:
     return before, after
 
 
+def change_of(job: Job, check_mode: bool) -> str:
+    """What the run does to it, in a word or two. Empty for nothing."""
+    if job.stage is Stage.CLEARED and check_mode:
+        return "Would renew" if job.held else "Would issue"
+    if was_issued(job):
+        return "Renewed" if job.before else "Issued"
+    return ""
+
+
 def was_issued(job: Job) -> bool:
     """Whether this run gave it a new version."""
     return job.held is not None and (job.before is None or job.before.serial != job.held.serial)

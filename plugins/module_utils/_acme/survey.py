@@ -10,12 +10,12 @@ from .._dns.resolver import DnsError, Resolver
 from .._errors import Failure, third_party
 from .._https.options import RunOptions
 from .._https.visit import Prober, Shown, Visit
-from .._names import covers, sample_name
+from .._names import sample_name
 from .._problems import Problem, name_list
 from .._wait import in_parallel
 from .._x509 import dns_names
 from .marks import FORMAT, has_room, read_attempt, read_mark, users_tags
-from .options import Wanted, certificate_name
+from .options import Fit, Wanted, certificate_name, without_redundant
 from .progress import Held, Job, Stage
 from .renewal import certificate_id, last_third
 from .services import Services
@@ -26,7 +26,9 @@ with third_party("cryptography"):
 
 
 class Survey:
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, may_drop: bool = False) -> None:
+        """With `may_drop`, a name that is no longer listed goes even if it may have visitors."""
+        self._may_drop = may_drop
         self._services, self._task, self._vault = services, services.task, services.vault
         self._options = services.task.options(RunOptions)
 
@@ -34,9 +36,8 @@ class Survey:
         """A job for each, at the stage DUE, DONE or FAILED."""
         jobs = self.read(wanted)
         self.ask_for_windows([job for job in jobs if job.stage is Stage.DONE])
-        due = [job for job in jobs if job.stage is Stage.DONE and self._is_due(job)]
-        for job, obstacle in zip(due, in_parallel(self._obstacle, due), strict=True):
-            job.move_to(Stage.FAILED if obstacle else Stage.DUE, obstacle)
+        ours = [(job, asked.fit) for job, asked in zip(jobs, wanted, strict=True) if job.stage is Stage.DONE]
+        in_parallel(lambda pair: self._judge(*pair), ours)
         return jobs
 
     def read(self, wanted: Sequence[Wanted]) -> list[Job]:
@@ -115,6 +116,7 @@ class Survey:
             domains=tuple(dns_names(leaf)),
             serial=stored.serial,
             thumbprint=leaf.fingerprint(hashes.SHA1()).hex().upper(),
+            starts=starts,
             expires=expires,
             renew_at=last_third(starts, expires) if is_same_authority else starts,
             trusted=mark.trusted,
@@ -136,11 +138,14 @@ class Survey:
     def _warn_of_no_window(self, error: Failure) -> None:
         self._task.warn(f"The authority did not say when to renew, so that is with a third of the life left. {error}")
 
-    def _is_due(self, job: Job) -> bool:
-        if job.held is None or job.is_time_to_renew:
-            return True
-        has_new_names = not set(job.domains) <= set(job.held.domains)
-        return has_new_names or bool(_dropped(job))
+    def _judge(self, job: Job, fit: Fit) -> None:
+        """Leave the job at DONE, unless a new version is due."""
+        held = job.held.domains if job.held else ()
+        job.domains = without_redundant(list(dict.fromkeys([*held, *job.domains]))) if fit is Fit.ADD else job.domains
+        dropped = [name for name in held if not job.is_for(name)] if fit is Fit.EXACT else []
+        if job.is_time_to_renew or dropped or not all(map(job.serves, job.domains)):
+            obstacle = self._obstacle(job) or self._loses_names(job, dropped)
+            job.move_to(Stage.FAILED if obstacle else Stage.DUE, obstacle)
 
     def _obstacle(self, job: Job) -> Problem | None:
         """What the vault would refuse, or what a new version would break."""
@@ -155,19 +160,20 @@ class Survey:
             return Problem("limit_reached", found, "Keep at most 10.")
         if job.held and not job.attempt and vault.open_request(job.name) is not None:
             return foreign_request(job.name)
-        return self._loses_names(job)
+        return None
 
-    def _loses_names(self, job: Job) -> Problem | None:
+    def _loses_names(self, job: Job, dropped: Sequence[str]) -> Problem | None:
         """To leave a name out of `domains` drops it, unless visitors may still need it."""
-        dropped = [] if self._options.purges else _dropped(job)
-        if not dropped:
+        if not dropped or self._may_drop:
             return None
         unseen = set(dropped) - self._visit(dropped).keys()
         needed = [*self.in_use(job, dropped), *filter(self._may_have_visitors, sorted(unseen))]
         if not needed:
             return None
         found = f"The certificate {job.name} would no longer cover {name_list(needed, 200)}, which may still use it."
-        return Problem("certificate_in_use", found, "List them again, or set purge: true to drop them.")
+        return Problem(
+            "certificate_in_use", found, "List them again, or have key_vault_acme drop them with purge: true."
+        )
 
     def _visit(self, domains: Sequence[str]) -> dict[str, Shown]:
         if not domains or not self._options.visit:
@@ -193,8 +199,3 @@ def _is_among(stored: Stored, wanted: Wanted) -> bool:
     """Whether the certificate is ours, and has no name that the entry lacks."""
     names = dns_names(stored.leaf) if stored.leaf else ()
     return read_mark(stored.tags) is not None and all(map(wanted.covers, names))
-
-
-def _dropped(job: Job) -> list[str]:
-    held = job.held.domains if job.held else ()
-    return [name for name in held if not any(covers(domain, name) for domain in job.domains)]

@@ -85,6 +85,11 @@ class DnsQueue:
         """Have the records at this name printed, and never made."""
         self._memory.ours[name] = False
 
+    def forget_obsolete(self, records: Iterable[Record]) -> None:
+        """Leave out of the result these records, which the run made for its own use."""
+        passing = set(records)
+        self._memory.obsolete = [record for record in self._memory.obsolete if record not in passing]
+
     def unsent(self, records: Iterable[Record], present: bool = True) -> list[Record]:
         return [record for record in dict.fromkeys(records) if _key(record, present) not in self._memory.sent]
 

@@ -26,6 +26,7 @@ Shown = Callable[[Sequence[Record]], Collection[Record]]  # which of these recor
 class Action(Enum):
     """The kinds of step."""
 
+    OBTAIN = auto()  # get its certificate into Key Vault. The engine leaves that to _acme/serving.py
     PREPARE = auto()  # whatever must come first: a grant, a DNS authorization
     ADD = auto()  # put the name on the front end
     ISSUE = auto()  # get its certificate
@@ -52,7 +53,7 @@ class Goal(Enum):
             return step.action in (Action.ISSUE, Action.CLEAN_UP)
         if self is Goal.BOUND:  # a name whose certificate exists is added and bound in one step
             return step.changes_certificate or step.action is Action.REMOVE
-        return True
+        return step.action is not Action.OBTAIN
 
 
 @dataclass(frozen=True)

@@ -66,7 +66,7 @@ class Lifecycle:
         announced = self._phase()
         for elapsed in polls(math.inf, self._front.longest_pause()):
             if elapsed:
-                self._look_again()
+                self.look_again()
             if self._must_tell_the_role(announced):
                 return
             if self._take_a_batch():
@@ -148,7 +148,12 @@ class Lifecycle:
         if self._watcher.look(self.plan.cases):
             self._plan = None
 
-    def _look_again(self) -> None:
+    def plan_again(self) -> None:
+        """For a caller that has changed what the front end goes by."""
+        self._plan = None
+
+    def look_again(self) -> None:
+        """Read again what the run is waiting for."""
         plan, self._plan = self.plan, None
         if under_way := plan.under_way:
             self._planner.deadlines.set_aside(self._front.look_again(under_way))

@@ -56,6 +56,7 @@ def conclude(task: Task, report: Report, memory: Memory, dns: DnsQueue, paused: 
         "outcome": outcome,
         "elsewhere": [name.name for name in report.names if name.elsewhere],
         "summary": [
+            *report.notices,
             *_notices(report, memory, task.check_mode, bool(failure)),
             report.last_line or _last_line(report, outcome, task.check_mode),
         ],

@@ -71,6 +71,7 @@ class Report:
     held: Sequence[str] = ()  # every name that the target serves or is about to, listed or not, but for those leaving
     removed: Sequence[str] = ()  # taken off the target by this run; in check mode, by a real run
     result: Json = field(default_factory=dict)  # the target's own keys in the role's result
+    notices: Sequence[str] = ()  # lines before the last
     last_line: str = ""  # in place of the usual summary of the names
     artifact_key: str = ""  # the resource, since AWX merges what hosts give it; empty for no artifact
     artifact: Json = field(default_factory=dict)  # the target's own keys in the artifact, beside live and pending

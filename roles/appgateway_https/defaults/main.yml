@@ -3,6 +3,7 @@
 appgateway_https_grant: false
 appgateway_https_grant_wait: 600
 appgateway_https_whole_vault: false
+appgateway_https_acme: {}
 appgateway_https_api_version: ''
 appgateway_https_allow_start: false
 appgateway_https_allow_ingress_controller: false

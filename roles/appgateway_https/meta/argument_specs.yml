@@ -41,6 +41,15 @@ argument_specs:
         type: raw
         default: false
         version_added: 2.0.0
+      appgateway_https_acme:
+        description:
+          - Settings as for the role key_vault_acme, without its prefix. They are C(vault), C(terms_agreed), and perhaps C(email),
+            C(directory), C(profile), C(eab_kid), C(eab_hmac_key), C(account_vault), C(challenge_domain) and C(certificates).
+          - With them, a name that has no other way to a certificate gets one by ACME. B(The role must then run every day),
+            to renew it.
+        type: dict
+        default: {}
+        version_added: 2.0.0
       appgateway_https_api_version:
         description:
           - The api-version with which the gateway is read and written. An old one may reset settings that it does not know.

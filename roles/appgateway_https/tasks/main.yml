@@ -13,6 +13,7 @@
       grant: "{{ appgateway_https_grant }}"
       grant_wait: "{{ appgateway_https_grant_wait }}"
       whole_vault: "{{ appgateway_https_whole_vault }}"
+      acme: "{{ appgateway_https_acme }}"
       api_version: "{{ appgateway_https_api_version }}"
       allow_start: "{{ appgateway_https_allow_start }}"
       allow_ingress_controller: "{{ appgateway_https_allow_ingress_controller }}"

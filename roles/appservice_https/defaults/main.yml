@@ -2,6 +2,7 @@
 # Written by `make generate`. To change it, see tests/generate/roles.py.
 appservice_https_certificate: ''
 appservice_https_slot: production
+appservice_https_acme: {}
 appservice_https_dns_check: true
 appservice_https_state: present
 appservice_https_dns_takeover: never

@@ -39,6 +39,15 @@ argument_specs:
         description: A deployment slot, or V(production) for the app itself. A null or blank one is refused.
         type: raw
         default: production
+      appservice_https_acme:
+        description:
+          - Settings as for the role key_vault_acme, without its prefix. They are C(vault), C(terms_agreed), and perhaps C(email),
+            C(directory), C(profile), C(eab_kid), C(eab_hmac_key), C(account_vault), C(challenge_domain) and C(certificates).
+          - With them, a name that has no other way to a certificate gets one by ACME. B(The role must then run every day),
+            to renew it.
+        type: dict
+        default: {}
+        version_added: 2.0.0
       appservice_https_dns_check:
         description: Whether to check public DNS. Set V(false) where this machine sees other answers than the world does.
         type: bool

@@ -12,6 +12,7 @@
       domains: "{{ appservice_https_domains }}"
       certificate: "{{ appservice_https_certificate }}"
       slot: "{{ appservice_https_slot }}"
+      acme: "{{ appservice_https_acme }}"
       dns_check: "{{ appservice_https_dns_check }}"
       state: "{{ appservice_https_state }}"
       dns_takeover: "{{ appservice_https_dns_takeover }}"

@@ -3,6 +3,7 @@
 containerapp_https_certificate: ''
 containerapp_https_validation: auto
 containerapp_https_token_prefix: _dnsauth
+containerapp_https_acme: {}
 containerapp_https_dns_check: true
 containerapp_https_state: present
 containerapp_https_dns_takeover: never

@@ -48,6 +48,15 @@ argument_specs:
         description: What comes before the name in the TXT record for Azure's token. Microsoft does not document it.
         type: str
         default: _dnsauth
+      containerapp_https_acme:
+        description:
+          - Settings as for the role key_vault_acme, without its prefix. They are C(vault), C(terms_agreed), and perhaps C(email),
+            C(directory), C(profile), C(eab_kid), C(eab_hmac_key), C(account_vault), C(challenge_domain) and C(certificates).
+          - With them, a name that has no other way to a certificate gets one by ACME. B(The role must then run every day),
+            to renew it.
+        type: dict
+        default: {}
+        version_added: 2.0.0
       containerapp_https_dns_check:
         description: Whether to check public DNS. Set V(false) where this machine sees other answers than the world does.
         type: bool

@@ -13,6 +13,7 @@
       certificate: "{{ containerapp_https_certificate }}"
       validation: "{{ containerapp_https_validation }}"
       token_prefix: "{{ containerapp_https_token_prefix }}"
+      acme: "{{ containerapp_https_acme }}"
       dns_check: "{{ containerapp_https_dns_check }}"
       state: "{{ containerapp_https_state }}"
       dns_takeover: "{{ containerapp_https_dns_takeover }}"

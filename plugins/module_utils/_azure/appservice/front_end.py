@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from ..._acme.supply import LINKING, Supply
 from ..._dns.records import Record
 from ..._errors import BadInput, CloudError
 from ..._https.address import NameDns
@@ -21,6 +22,7 @@ from ..._task import Json, Task
 from ..domain_steps import CERTIFICATE_TIMEOUT, DomainOptions, names_diff, removal_steps, without_unseen_strays
 from ..permissions import Right, require_for_move
 from . import removal
+from .acme import AcmeLinks
 from .api import any_name
 from .bindings import SETTLING, visit_for
 from .hand_over import HandOver
@@ -34,6 +36,7 @@ _SECONDS_A_NAME = 6  # an app takes one change at a time
 _WORK = {
     Action.REMOVE: Work("Removing", seconds_each=_SECONDS_A_NAME),
     Action.CLEAN_UP: Work("Deleting the certificates", "a few seconds"),
+    Action.PREPARE: LINKING,
     Action.ISSUE: Work(
         "Requesting certificates",
         "a few seconds",
@@ -59,13 +62,16 @@ class WebApp(FrontEnd):
     work = _WORK
     settling = SETTLING
 
-    def __init__(self, task: Task, memory: Memory | None = None, goal: Goal = Goal.LIVE) -> None:
+    def __init__(
+        self, task: Task, memory: Memory | None = None, goal: Goal = Goal.LIVE, *, supply: Supply | None = None
+    ) -> None:
         self._task, self._options, self.goal = task, task.options(DomainOptions), goal
         self._note = memory.note(_Note) if memory else _Note()
         names = host_names(self._options.domains)
         if azures := next(filter(is_azures, names), None):
             raise BadInput(f"{azures} is one of Azure's own names, which Azure looks after. List only custom domains.")
         self._reader = Reader(task, self._note.holders)
+        self._acme = AcmeLinks(task, self._reader, supply)
         self._issuance = Issuance(task, self._reader, self._note.requested)
         self._hand_over = HandOver(task, self._reader, self._note.handed_over)
         self.listed = list(self.held()) if self._options.domains is None else names
@@ -104,11 +110,14 @@ class WebApp(FrontEnd):
         observed, requested = self._reader.observed(), self._note.requested
         room = Room.of(observed, request.going_first)
         self._apexes = {name for name, seen in request.dns.items() if seen.apex}
-        self._plans = {
-            name: NamePlan(name, seen, observed, self.goal, name in requested, self._hand_over.giver(name))
-            for name, seen in request.dns.items()
-        }
-        return {name: plan.arrival(room) for name, plan in self._plans.items()}
+
+        def plan_for(name: str, known: Observed) -> NamePlan:
+            return NamePlan(name, request.dns[name], known, self.goal, name in requested, self._hand_over.giver(name))
+
+        self._acme.choose(request, observed, plan_for)
+        self._plans = {name: plan_for(name, self._acme.observed_for(name, observed)) for name in request.dns}
+        arrivals = {name: plan.arrival(room) for name, plan in self._plans.items()}
+        return {name: self._acme.complete(name, arrival, observed, room) for name, arrival in arrivals.items()}
 
     def left_behind(self) -> Collection[str]:
         ours = (found for found in self._reader.observed().certificates if removal.requested_here(found, self.app))
@@ -133,6 +142,8 @@ class WebApp(FrontEnd):
         names, action = list(steps), next(iter(steps.values())).action
         if action is Action.ADD:
             return self._add(names)
+        if action is Action.PREPARE:
+            return self._acme.link(names)
         if action is Action.ISSUE:
             return self._hand_over.guard(names, lambda: self._issuance.request(names, self._apexes))
         if action is Action.BIND:
@@ -177,7 +188,7 @@ class WebApp(FrontEnd):
         """The search for those that the list leaves out costs requests, so it is made only where one could matter."""
         certified = set(self.certified())
         is_settled = all(name in certified and Route(self.app, name, seen).is_straight for name, seen in dns.items())
-        if is_settled and not self._options.certificate and self.goal is not Goal.ISSUED:
+        if is_settled and not (self._options.certificate or self._acme.is_on) and self.goal is not Goal.ISSUED:
             self._reader.read_certificates(self._was_left_behind if self._task.options(RunOptions).purges else None)
         else:
             self._reader.read_certificates(any_name)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from ..._acme.jobs import role_pass
+from ..._acme.options import ACME_SPEC
 from ..._https.front_end import Goal
-from ..._https.jobs import describe, role_pass, run_module
+from ..._https.jobs import describe, run_module
 from ..._https.options import HTTPS_SPEC, MOVE_SPEC
 from ..._names import PURGE_SPEC, PURGE_WAIT_SPEC
 from ..._task import Json, Task
@@ -19,6 +21,7 @@ ROLE_SPEC: Json = {
     **DOMAINS_SPEC,
     **PURGE_SPEC,
     **PURGE_WAIT_SPEC,
+    **ACME_SPEC,
     **UNTRUSTED_SPEC,
     **HTTPS_SPEC,
 }

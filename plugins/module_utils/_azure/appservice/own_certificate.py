@@ -30,7 +30,7 @@ from .model import App, Certificate, short_hash
 from .rebinding import Rebinding, served_by, visits_to
 
 _NAME = re.compile(r"[A-Za-z0-9]([A-Za-z0-9 ._-]{0,200}[A-Za-z0-9])?")
-_VAULT_CURE = (
+VAULT_CURE = (
     "App Service's own principal (Microsoft Azure App Service) needs the role Key Vault Certificate User, "
     "and the vault's firewall must admit trusted services."
 )
@@ -218,9 +218,9 @@ class _Family:
         try:
             stored = converge(self._task, f"the certificate {name}", read, plan, write).after
         except CloudError as error:
-            if source.upload or not _may_be_about_the_vault(error):
+            if source.upload or not may_be_about_the_vault(error):
                 raise
-            raise Failure(error.reason, f"{error} {_VAULT_CURE}") from None
+            raise Failure(error.reason, f"{error} {VAULT_CURE}") from None
         return self._require_readable(name, stored)
 
     def _require_room(self) -> None:
@@ -240,7 +240,7 @@ class _Family:
         status = stored.text("keyVaultSecretStatus") if stored else ""
         if stored:
             self._discard(stored)
-        raise Failure("certificate_failed", f"Azure could not read the certificate {name} ({status}). {_VAULT_CURE}")
+        raise Failure("certificate_failed", f"Azure could not read the certificate {name} ({status}). {VAULT_CURE}")
 
     def _discard(self, failed: Certificate) -> None:
         """One of another name is someone else's."""
@@ -275,6 +275,6 @@ class _Family:
         }
 
 
-def _may_be_about_the_vault(error: CloudError) -> bool:
+def may_be_about_the_vault(error: CloudError) -> bool:
     is_about_the_caller = error.status in (401, 403)
     return not (is_about_the_caller or error.is_protected or "thumbprint" in str(error))

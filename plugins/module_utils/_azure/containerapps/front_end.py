@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from ..._acme.supply import LINKING, Supply
 from ..._dns.records import Record
 from ..._https.address import NameDns
 from ..._https.front_end import Action, Arrival, Departure, FrontEnd, Goal, Refusal, Request, Shown, Step, Work
@@ -27,6 +28,7 @@ from ..domain_steps import (
 )
 from ..permissions import Right, require_for_move
 from . import conditions, moves, removal
+from .acme import AcmeLinks
 from .api import AppApi
 from .entries import write_entries
 from .issuance import request_certificate
@@ -44,6 +46,7 @@ _UPDATE = Work("Updating the app", "about 15 s", gathers=True)
 _WORK = {
     Action.REMOVE: Work("Removing", "about 15 s"),
     Action.CLEAN_UP: Work("Deleting the certificates", "a few seconds"),
+    Action.PREPARE: LINKING,
     Action.ADD: _UPDATE,
     Action.BIND: _UPDATE,
     Action.ISSUE: Work(
@@ -68,13 +71,16 @@ class ContainerApp(FrontEnd):
     work = _WORK
     settling = SETTLING
 
-    def __init__(self, task: Task, memory: Memory | None = None, goal: Goal = Goal.LIVE) -> None:
+    def __init__(
+        self, task: Task, memory: Memory | None = None, goal: Goal = Goal.LIVE, *, supply: Supply | None = None
+    ) -> None:
         self._task, self._options, self.goal = task, task.options(AppOptions), goal
         self._note = memory.note(_Note) if memory else _Note()
         names = host_names(self._options.domains)
         self._api = AppApi(task)
         self._reader = Reader(self._api)
         self._poller = Poller(self._api, self._reader)
+        self._acme = AcmeLinks(task, self._api, self._reader, supply)
         self.listed = list(self.held()) if self._options.domains is None else names
         self.key, self.place, self.default_name = self._api.key, self.observed.app.place, self.observed.app.fqdn
         self._start = self.observed
@@ -113,8 +119,9 @@ class ContainerApp(FrontEnd):
 
     def arrivals(self, request: Request) -> Mapping[str, Arrival]:
         self._request = request
+        self._acme.choose(request, lambda name: self._plan(name, self.observed))
         self._plans = {name: self._plan(name) for name in request.dns}
-        return {name: plan.arrival for name, plan in self._plans.items()}
+        return {name: self._acme.complete(name, plan.arrival) for name, plan in self._plans.items()}
 
     def left_behind(self) -> Collection[str]:
         return removal.left_behind(self.observed)
@@ -138,6 +145,8 @@ class ContainerApp(FrontEnd):
         names, action = list(steps), next(iter(steps.values())).action
         if action in (Action.ADD, Action.BIND):
             return self._update(steps)
+        if action is Action.PREPARE:
+            return self._acme.link(names)
         if action is Action.ISSUE:
             return self._request_certificates(names)
         if action is Action.CLEAN_UP:
@@ -183,9 +192,9 @@ class ContainerApp(FrontEnd):
         is_for_managed = any(plan.own_certificate is None for plan in self._plans.values())
         return conditions.cautions(self.observed.app) if is_for_managed and self.goal is not Goal.ADDED else ()
 
-    def _plan(self, name: str) -> NamePlan:
+    def _plan(self, name: str, observed: Observed | None = None) -> NamePlan:
         wanted = Wanted(self._options, self.goal, self._request.wants_certificate_first(name), self._note.requested)
-        return NamePlan(name, self._request.dns[name], wanted, self.observed)
+        return NamePlan(name, self._request.dns[name], wanted, observed or self._acme.observed_for(name))
 
     def _update(self, steps: Mapping[str, Step]) -> Mapping[str, Refusal]:
         """One write adds and binds all that are due."""

@@ -113,10 +113,13 @@ class NamePlan:
             return self._managed.method
         if self._wanted.options.validation is not Validation.AUTO:
             return self._wanted.options.validation.name
-        may_be_elsewhere = not self._seen.checked or (self._seen.points_somewhere and not self._reaches)
-        if may_be_elsewhere and (self._wanted.certificate_first or self._leads_to_source):
+        if self.may_be_elsewhere and (self._wanted.certificate_first or self._leads_to_source):
             return Validation.TXT.name
         return (Validation.HTTP if self._seen.apex else Validation.CNAME).name
+
+    @property
+    def may_be_elsewhere(self) -> bool:
+        return not self._seen.checked or (self._seen.points_somewhere and not self._reaches)
 
     # Its steps
 

@@ -21,7 +21,7 @@ class Reader:
         self._api = api
         app = api.read()
         self.observed = Observed(app, api.environment(app), datetime.fromtimestamp(time.time(), timezone.utc))
-        self._has_neighbours = False
+        self._has_neighbours = self._has_own = False
         self._conflicts: dict[str, bool] = {}
         self.read_certificates()
 
@@ -60,9 +60,14 @@ class Reader:
         keys = (certificate_key(app.domains.get(name)) for name in names for app in apps)
         if not chosen and all(not key or is_managed(key) for key in keys):
             return None
-        own = self._api.own_certificates(self.observed.environment)
-        self.observed = replace(self.observed, own={certificate.id.lower(): certificate for certificate in own})
+        self.read_all_own_certificates()
         return self._choose(chosen) if chosen else None
+
+    def read_all_own_certificates(self, again: bool = False) -> None:
+        if again or not self._has_own:
+            own = self._api.own_certificates(self.observed.environment)
+            self.observed = replace(self.observed, own={certificate.id.lower(): certificate for certificate in own})
+            self._has_own = True
 
     def held_by_others(self, names: Sequence[str]) -> set[str]:
         """Those that another app or a route of the environment holds. Azure's analysis sees apps that we can't list."""

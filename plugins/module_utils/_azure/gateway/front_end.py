@@ -6,11 +6,13 @@ import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from ..._acme.jobs import role_pass
+from ..._acme.options import ACME_SPEC
+from ..._acme.supply import Supply
 from ..._dns.records import Record
 from ..._errors import Failure
 from ..._https.address import NameDns
 from ..._https.front_end import Action, Arrival, Departure, FrontEnd, Refusal, Request, Shown, Step, Work
-from ..._https.jobs import role_pass
 from ..._https.memory import Memory
 from ..._https.options import HTTPS_SPEC, MOVE_SPEC, RunOptions
 from ..._https.removal import leaving_problem
@@ -19,6 +21,7 @@ from ..._https.visit import Visit
 from ..._problems import Problem
 from ..._task import Json, Task
 from . import marks
+from .acme import AcmeSites
 from .addresses import Place, frontends_for, widened
 from .api import Address, GatewayApi, GatewayOptions
 from .apply import COMMON_SPEC, apply, found_failed, require_possible
@@ -37,6 +40,7 @@ ROLE_SPEC: Json = {
     "grant": {"type": "bool", "default": False},
     "grant_wait": {"type": "int", "default": 600},
     "whole_vault": {"type": "bool", "default": False},
+    **ACME_SPEC,
     **COMMON_SPEC,
     **HTTPS_SPEC,
     **MOVE_SPEC,
@@ -69,15 +73,18 @@ class AppGateway(FrontEnd):
     settling = BACKEND_SETTLING
     visits_before_every_move = True
 
-    def __init__(self, task: Task, memory: Memory) -> None:
+    def __init__(self, task: Task, memory: Memory, *, supply: Supply | None = None) -> None:
         self._task, self._options, self._note = task, task.options(RunOptions), memory.note(_Note)
         self._asked = self._sites = parse_sites(task)
         self._api = GatewayApi(task, self._note.addresses)
         self._grants = Grants(task, self._api.arm, self._note.grants)
         self._diff: tuple[Json, Json] = ({}, {})
         self.key = task.options(GatewayOptions).key
-        self.read_again()
-        self.place = self._gateway.place
+        gateway = self._api.read()
+        self._acme = AcmeSites(supply, gateway, self._asked)
+        self._asked = self._sites = list(map(self._acme.with_secret, self._asked))
+        self._take_in(gateway)
+        self.place = gateway.place
         require_possible(task, self._gateway, self._pending.whole, len(self._pending.sites))
         warn_of_pins(task, [site.secret_id for site in self._asked])
         self.listed = self._names_to_remove() if self._options.absent else list(self._pending.sites_of)
@@ -87,7 +94,10 @@ class AppGateway(FrontEnd):
         return self._pending.gateway
 
     def read_again(self) -> None:
-        self._adopt(self._api.read())
+        self._take_in(self._api.read())
+
+    def _take_in(self, gateway: Gateway) -> None:
+        self._adopt(gateway)
         if self._gateway.failed and self._note.written_at:
             raise found_failed(self._gateway, self._pending.whole)
 
@@ -110,7 +120,8 @@ class AppGateway(FrontEnd):
         if sites != self._sites:
             self._sites = sites
             self._adopt(self._gateway)
-        return {name: self._arrival(name, seen, request) for name, seen in request.dns.items()}
+        arrivals = {name: self._arrival(name, seen, request) for name, seen in request.dns.items()}
+        return {name: self._acme.complete(name, arrivals[name], self._sites_of(name)) for name in arrivals}
 
     def dropped(self) -> Collection[str]:
         if self._options.absent:

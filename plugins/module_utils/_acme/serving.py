@@ -1,0 +1,140 @@
+"""An HTTPS role with `acme`: its lifecycle, and beside it the issuer of the certificates that its names wait for."""
+
+from __future__ import annotations
+
+import math
+import time
+from dataclasses import dataclass, field, replace
+
+from .._https.dns_queue import DnsQueue
+from .._https.front_end import FrontEnd
+from .._https.lifecycle import Lifecycle
+from .._https.memory import Memory
+from .._https.target import NameStatus, Phase, Report, Status
+from .._problems import Problem, summary
+from .._task import Task
+from .._wait import polls
+from . import statuses
+from .issuer import Issuer
+from .options import Settings
+from .progress import Job, Stage
+from .supply import Supply
+
+_SCHEDULE = "Its certificate is from ACME, so this role must run every day to renew it."
+
+
+@dataclass(frozen=True)
+class _Given:
+    acme: Settings = field(default_factory=Settings)
+
+
+def open_issuer(task: Task, memory: Memory, dns: DnsQueue) -> tuple[Issuer, Supply]:
+    settings = task.options(_Given).acme.checked()
+    issuer = Issuer(task, settings, memory.acme, dns)
+    return issuer, Supply(settings, issuer.read, lambda name: issuer.services.vault.secret_url(name))
+
+
+class Serving:
+    """A target. The front end lists the step OBTAIN for a name, which the lifecycle leaves to the issuer."""
+
+    def __init__(
+        self, task: Task, front: FrontEnd, memory: Memory, dns: DnsQueue, issuer: Issuer, supply: Supply
+    ) -> None:
+        self._task, self._memory, self._dns, self._issuer, self._supply = task, memory, dns, issuer, supply
+        self._lifecycle = Lifecycle(task, front, memory, dns)
+        self._shown = {job.name for job in self._jobs() if statuses.was_issued(job)}  # in an earlier pass's diff
+        self._pursue()
+        if task.check_mode:
+            issuer.foresee()
+
+    def report(self) -> Report:
+        self._pursue()
+        task, issuer, report = self._task, self._issuer, self._lifecycle.report()
+        jobs = self._jobs()
+        task.changed |= task.check_mode and any(job.stage is Stage.CLEARED for job in jobs)
+        self._add_to_diff([job for job in jobs if job.name not in self._shown])
+        names = [self._with_its_job(name) for name in report.names]
+        unrenewed = self._unrenewed()
+        entries = [statuses.as_result(job, issuer.services.vault.secret_url(job.name), task.check_mode) for job in jobs]
+        unpromised = {name.name for name in names if name.status is not Status.LIVE and not name.promised}
+        return replace(
+            report,
+            names=names,
+            ready=[name for name in report.ready if name not in unpromised],
+            problems={**unrenewed, **report.problems},
+            failure=report.failure or self._memory.acme.failure,
+            phase=self._phase(report.phase),
+            withdraw=[*report.withdraw, *issuer.to_withdraw()],
+            locate=[*report.locate, *issuer.unlocated],
+            notices=[*report.notices, *self._notices(jobs)],
+            result={**report.result, "certificates": entries},
+        )
+
+    def advance(self, until: float) -> None:
+        issuer, lifecycle = self._issuer, self._lifecycle
+        if not (issuer.phase() or issuer.awaited()) or (lifecycle.plan.due and not self._issuer_goes_first()):
+            lifecycle.advance(until)
+            return
+        announced = self.report().phase
+        for elapsed in polls(math.inf):
+            if elapsed:
+                issuer.look_again()
+            issuer.work()
+            lifecycle.look_again()
+            report = self.report()
+            has_moved_on = report.phase is None or announced is None or report.phase.what != announced.what
+            if has_moved_on or self._dns.is_due(report) or time.time() >= until:
+                return
+
+    def _jobs(self) -> list[Job]:
+        """A first certificate is not ordered for a name that has failed for another cause."""
+        decisions, jobs = self._lifecycle.plan.decisions, {}
+        for name, offer in self._supply.offered.items():
+            if offer.job.held or offer.job.stage is not Stage.DUE or not decisions[name].has_failed:
+                jobs[offer.job.name] = offer.job
+        return list(jobs.values())
+
+    def _pursue(self) -> None:
+        if self._issuer.pursue(self._jobs()):
+            self._lifecycle.plan_again()
+
+    def _issuer_goes_first(self) -> bool:
+        """So that its names share the front end's next write. Not while a name may be down for a takeover."""
+        return self._issuer.is_making_headway() and not self._memory.dns.replaced
+
+    def _phase(self, front: Phase | None) -> Phase | None:
+        if front and self._lifecycle.plan.due and not self._issuer_goes_first():
+            return front
+        return self._issuer.phase() or front or self._issuer.waiting_phase()
+
+    def _unrenewed(self) -> dict[str, Problem]:
+        """The names that are served, by a certificate whose renewal has failed or can't go ahead."""
+        jobs = {name: offer.job for name, offer in self._supply.offered.items() if offer.job.serves(name)}
+        return {name: statuses.problem_of(job) for name, job in jobs.items() if job.is_stuck}
+
+    def _with_its_job(self, name: NameStatus) -> NameStatus:
+        offer = None if name.leaving else self._supply.offered.get(name.name)
+        if offer is None:
+            return name
+        job = offer.job
+        if job.stage is Stage.PROVING:
+            name = replace(name, publish=(*name.publish, *job.proofs))
+        if job.stage is Stage.BLOCKED and not job.serves(name.name):
+            return replace(name, promised=False)
+        if name.status is not Status.LIVE:
+            return name
+        if job.is_stuck:
+            return replace(name, status=statuses.status_of(job), problem=statuses.problem_of(job), promised=False)
+        return replace(name, problem=name.problem.reworded(after=_SCHEDULE))
+
+    def _add_to_diff(self, jobs: list[Job]) -> None:
+        before, after = statuses.diff(jobs, self._task.check_mode)
+        if after and (diff := self._task.result.get("diff")):
+            self._task.show_diff(diff["before"] | {"certificates": before}, diff["after"] | {"certificates": after})
+
+    def _notices(self, jobs: list[Job]) -> list[str]:
+        groups: dict[str, list[str]] = {}
+        for job in jobs:
+            if change := statuses.change_of(job, self._task.check_mode):
+                groups.setdefault(f"{change} by ACME", []).append(job.name)
+        return [f"{summary(groups)} Run this role every day from now on: it renews them."] if groups else []
