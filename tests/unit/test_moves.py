@@ -56,7 +56,9 @@ def test_a_long_ttl_is_noted_in_the_cloud_and_a_later_run_cleans_up(make_cloud, 
         assert (move(cloud, old, new)["changed"], HOMES[old].serves(cloud)) == (False, True)
         cloud.clock.sleep(2300)
         assert (move(cloud, old, new, check=True)["changed"], cloud.writes) == (True, [])
-        assert "moving_from" not in move(cloud, old, new)["domains"][0]
+        last = move(cloud, old, new)
+    assert "moving_from" not in last["domains"][0]
+    assert f"Taken off the old host: {WWW}." in last.text
     assert not HOMES[old].serves(cloud)
     assert "lm1-release" not in json.dumps(cloud.state())
 
@@ -75,6 +77,24 @@ def test_a_move_that_is_killed_at_any_write_refuses_nobody_and_is_finished(make_
             assert move(cloud, old, new)["ready"] == [WWW]
         assert (HOMES[old].serves(cloud), HOMES[new].serves(cloud)) == (False, True)
     assert writes > 3
+
+
+def test_runs_that_never_wait_finish_a_move_and_leave_nothing_in_the_map(make_cloud):
+    cloud = make_cloud(SCENARIO.replace("[203.0.113.41]", '[203.0.113.41, "2001:db8::41"]'))
+    HOMES["sites"].run(cloud, [APEX])
+    with never_refused(cloud, APEX):
+        for _run in range(4):
+            assert not move(cloud, "sites", "desk", [APEX], wait=False)["failed"]
+            cloud.clock.sleep(200)
+    assert "lm-example" not in json.dumps(cloud.state()["google_certificate_manager"])
+
+
+@pytest.mark.parametrize("home", ["shop", "slot", "edge", "sites"])
+def test_naming_the_front_end_itself_or_one_that_is_gone_changes_nothing(make_cloud, home):
+    cloud = live_on(make_cloud, home)
+    result = HOMES[home].run(cloud, take_from=[HOMES[home].id, f"{HOMES[home].id}-gone"])
+    assert (result["failed"], cloud.writes) == (False, [])
+    assert "does not exist" in result.warnings[0]
 
 
 def test_a_name_that_moved_back_gets_its_whole_ttl_again(make_cloud):

@@ -54,6 +54,7 @@ class Progress:
     old_ttl: int | None = None  # of its answer, if it was seen to lead elsewhere
     release_at: float | None = None  # when its old host may let it go
     old_host_done: bool = False
+    released: bool = False  # this run took it off its old host
     mark_cleared: bool = False  # one that an earlier move left on the old host
     put_back: bool = False  # the record that a takeover replaced is to return
 

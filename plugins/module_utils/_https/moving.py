@@ -117,6 +117,7 @@ class OldHosts:
         refused = self._sources.take(steps)
         for name, step in steps.items():
             progress = self._memory.of(name)
+            progress.released = step.action is Action.RELEASE and name not in refused
             if step.until:
                 progress.old_host_done = True
             else:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from .._dns.records import as_dicts
 from .._dns.resolver import Resolver
-from .._problems import by_cause, name_list, summary
+from .._problems import by_cause, summary
 from .._task import Json, Task
 from .._typed import to_json
 from .._wait import in_parallel
@@ -100,10 +100,18 @@ def _notices(report: Report, memory: Memory, check_mode: bool, has_failed: bool)
     """The records that were replaced, and with on_unready: report the causes that no failure tells."""
     replaced = [f"{record.type} {record.name} = {record.value}" for record in memory.dns.replaced]
     lines = summary({"Would replace the records" if check_mode else "Replaced the records": replaced}).splitlines()
-    kept = [name.name for name in report.names if name.status is Status.LIVE and "kept_until" in name.extra]
-    if kept and not check_mode:
-        lines.append(f"The old host keeps {name_list(kept)} for visitors with the old record. A later run ends that.")
+    lines += _of_old_hosts(report, memory, check_mode)
     return lines if has_failed else [*lines, *by_cause(report.problems).splitlines()]
+
+
+def _of_old_hosts(report: Report, memory: Memory, check_mode: bool) -> list[str]:
+    groups = {"Taken off the old host": [name for name, progress in memory.progress.items() if progress.released]}
+    for name in report.names:
+        if check_mode and "moving_from" in name.extra:
+            groups.setdefault(f"Moving from {name.extra['moving_from']}", []).append(name.name)
+        elif name.status is Status.LIVE and "kept_until" in name.extra:
+            groups.setdefault("Also on the old host, until a run after the old record's TTL", []).append(name.name)
+    return summary(groups).splitlines()
 
 
 def _last_line(report: Report, outcome: Json, check_mode: bool) -> str:
