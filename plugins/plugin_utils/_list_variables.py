@@ -29,7 +29,7 @@ _OURS = ("site", "max_removals", "plan", "result", "runs", "batch", "index", "ph
 
 def role_options(role: str, variables: Mapping[str, Any], template: Template) -> Json:
     """Each from the role's own variable, or else from `reconcile_<option>`."""
-    options = {}
+    options: Json = {}
     for option in _options_of(role) - _LIST_DECIDES - {"max_removals"}:
         names = (f"reconcile_{option}", f"{role}_{option}")
         for name in filter(variables.__contains__, names):

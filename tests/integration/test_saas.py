@@ -151,10 +151,10 @@ def test_an_export_a_review_and_a_job_slice(tmp_path):
         where = ("-e", "export_resource_groups=*", "-e", f"export_projects={PROJECT}")
         assert "Wrote 6 names of 4 front ends" in run_playbook("lastmile.cloud.export", home, environment, *where)
         office.edit("status.example.com,web", "new.example.com,web")
-        office.edit("app.example.com,prod", "shop.example.com,prod")
+        office.edit("\nexample.com,prod", "\nshop.example.com,prod")
         output = office.run("lastmile.cloud.reconcile", "--check", "-e", "reconcile_plan_file=plan.json")
         assert "\nremove      status.example.com from app web/portal.\n" in output
-        assert len([line for line in output.splitlines() if ".example." in line]) == 4
+        assert len([line for line in output.splitlines() if "example." in line]) == 4
 
         # AWX saves the inventory, and gives each slice all of its groups and some of its hosts.
         save = [BIN / "ansible-inventory", "-i", "customers.domains_csv.yml", "--list", "--export", "--output", "saved"]
@@ -168,5 +168,5 @@ def test_an_export_a_review_and_a_job_slice(tmp_path):
         arguments = ("-i", "slice", "-e", "reconcile_approved=plan.json")
         output = run_playbook("lastmile.cloud.reconcile", home, environment, *arguments)
         assert "Apps: 1. Names served: 2. Live: new.example.com. Removed: status.example.com." in output
-        assert (bool(world.site(OURS)), bool(world.site("shop.example.com"))) == (True, False)
-        assert [record.read_text().count(".example.") for record in (home / "records").iterdir()] == [6]
+        assert (bool(world.site("example.com")), bool(world.site("shop.example.com"))) == (True, False)
+        assert [record.read_text().count("example.") for record in (home / "records").iterdir()] == [6]

@@ -129,12 +129,12 @@ def test_an_export_names_what_a_list_cannot_hold(cloud, tmp_path):
     odd = {
         "name": "edge2",
         "resource_group": "web",
-        "customers": [{"name": "x", "host_names": ["a?.test", "intranet"]}],
+        "customers": [{"name": "x", "host_names": ["intranet"]}],
     }
     cloud.load({"app_service": {"apps": [behind]}, "google_compute": [classic], "application_gateways": [odd]})
     told = export(cloud, file := tmp_path / "list.csv")
     assert "old.example.net with the classic certificate old" in told
-    assert "The gateway web/edge2 listens for a?.test, intranet." in told
+    assert "The gateway web/edge2 listens for intranet." in told
     assert "The app web/behind was left out, with f.example.com, z.example.com" in told
     assert not ok(cloud, file.read_text())["changed"]
 

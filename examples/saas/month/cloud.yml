@@ -6,8 +6,8 @@ azure_dns:
   - name: example.com
     resource_group: dns
     records:
-      - app CNAME standard.calmsea.eastus.azurecontainerapps.io
-      - asuid.app TXT D039803E6141D5C9C590C29D046D0A09C065F43CBACA91E615CFDB13E2CE6203
+      - "@ A 203.0.113.20"
+      - asuid TXT D039803E6141D5C9C590C29D046D0A09C065F43CBACA91E615CFDB13E2CE6203
       - docs CNAME portal.azurewebsites.net
       - status CNAME portal.azurewebsites.net
       - admin A 203.0.113.230
@@ -26,12 +26,12 @@ container_apps:
       static_ip: 203.0.113.20
       default_domain: calmsea.eastus.azurecontainerapps.io
       certificates: [{name: bank, names: [bank.example.net], days_left: 365}]
-      managed_certificates: [{name: app, subject: app.example.com}]
+      managed_certificates: [{name: app, subject: example.com}]
   apps:
     - name: standard
       resource_group: prod
       environment: main
-      domains: [{name: app.example.com, certificate: app}, {name: bank.example.net, certificate: bank}]
+      domains: [{name: example.com, certificate: app}, {name: bank.example.net, certificate: bank}]
 app_service:
   apps:
     - {name: portal, resource_group: web, address: 203.0.113.220, domains: {docs.example.com: managed, status.example.com: managed}}
