@@ -25,6 +25,9 @@ breaking_changes:
   - >-
     appgateway_site, appgateway_kv_cert, appgateway_https - a change is taken back if a name loses a trusted certificate, or a path
     that answered gives 502. Set ``allow_untrusted`` for the first, or ``visit: false`` for either.
+minor_changes:
+  - appgateway_https - ``dns_takeover`` can be ``after_certificate`` where ``dns_check`` is false.
+  - appgateway_site, appgateway_https - a new site that answers 502 gets a warning.
 bugfixes:
   - >-
     appgateway_site, appgateway_https - a new site, or the listener that tries a new certificate, no longer takes over the

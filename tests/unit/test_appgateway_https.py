@@ -1,4 +1,4 @@
-"""What is particular to the role appgateway_https. test_roles.py has what it shares with the others."""
+"""What is particular to the role appgateway_https. test_lifecycle.py has what it shares with the others."""
 
 import pytest
 
@@ -135,6 +135,16 @@ def test_a_listener_that_has_lost_its_secret_is_not_live(start):
     result = run(cloud)
     assert (result["reason"], result["serving"]) == ("certificate_not_served", [])
     assert not run(cloud, visit=False)["failed"]
+
+
+def test_a_new_site_whose_backend_does_not_answer_yet_is_made_with_a_warning(start):
+    wanted, warning = two_products(backend=None), f"Visitors to {HOST} get an error until the backend answers."
+    cloud = start(backends_down=["10.0.2.5"])
+    result = run(cloud, wanted)
+    assert (result["added"], cloud.visit(HOST, "/shop/").status) == ([HOST], 502)
+    assert result.warnings[0].startswith(warning)
+    by_module = start(backends_down=["10.0.2.5"]).ok("appgateway_site", **EDGE, sites=[wanted])
+    assert by_module["warnings"][0].startswith(warning)
 
 
 def test_a_name_is_not_moved_until_every_backend_answers(start):

@@ -33,6 +33,7 @@ class Verdict:
     outcome: Outcome
     problem: Problem | None = None
     untrusted: bool = False
+    no_backend: bool = False  # the front end itself answers, with an error
 
     @property
     def lags(self) -> bool:
@@ -81,7 +82,7 @@ def _judge_backends(visit: Visit, answer: Shown, before: Baseline | None) -> Ver
         elif status in _NO_BACKEND:
             found = f"The server at {visit.host} answers {status} for {visit.name}{path}."
             cure = "Look at its backend health, and check the backend's addresses, host_name and probe."
-            verdicts.append(Verdict(outcome, Problem("backend_unhealthy", found, cure)))
+            verdicts.append(Verdict(outcome, Problem("backend_unhealthy", found, cure), no_backend=True))
     return max(verdicts, key=lambda verdict: verdict.outcome)
 
 
@@ -148,7 +149,11 @@ class Inspector:
 
 def warn_of_unproved(task: Task, verdicts: Mapping[str, Verdict]) -> None:
     """Tell the user of the visits that neither confirm a name nor fail it."""
-    doubts = {name: verdict.problem for name, verdict in verdicts.items() if verdict.outcome is Outcome.DOUBT}
+    unproved = {name: verdict for name, verdict in verdicts.items() if verdict.outcome is Outcome.DOUBT}
+    errors = {name: verdict.problem for name, verdict in unproved.items() if verdict.no_backend}
+    if error := next(iter(errors.values()), None):
+        task.warn(f"Visitors to {name_list(errors)} get an error until the backend answers. {error.message}")
+    doubts = {name: verdict.problem for name, verdict in unproved.items() if name not in errors}
     if first := next(iter(doubts.values()), None):
         task.warn(f"The certificate of {name_list(doubts)} could not be checked by a visit. {first.found}")
     if stale := [name for name, verdict in verdicts.items() if verdict.outcome is Outcome.STALE]:

@@ -91,8 +91,8 @@ class Watcher:
         return watch if watch and not watch.timed_out else None
 
     def _visits(self, case: Case, watch: Watch) -> list[Visit]:
-        """A request wakes a sleeping backend, so it is sent only to prove a move, or to compare with before."""
-        sends_requests = case.move_needs_proof or watch.before is not None
+        """A request wakes a sleeping backend, so it is sent only after a write, or to prove a move."""
+        sends_requests = case.move_needs_proof or case.progress.written
         return [visit if sends_requests else replace(visit, paths=()) for visit in self._front.visits(case.name)]
 
     def _compared_with_old_hosts(self, cases: Mapping[str, Case], final: Mapping[str, Verdict]) -> dict[str, Verdict]:
@@ -138,7 +138,8 @@ class Watcher:
 def _is_final(case: Case, watch: Watch, verdict: Verdict) -> bool:
     """Whether to believe the verdict. If the deadline comes first, the watch is marked as timed out."""
     now = time.time()
-    may_improve = verdict.lags or (verdict.outcome is Outcome.DOUBT and case.move_needs_proof and not verdict.untrusted)
+    is_unproved_move = verdict.outcome is Outcome.DOUBT and case.move_needs_proof and not verdict.untrusted
+    may_improve = verdict.lags or verdict.no_backend or is_unproved_move
     has_settled = now >= max(watch.settled_at, case.arrival.settles_at)
     if not may_improve or has_settled:
         return True

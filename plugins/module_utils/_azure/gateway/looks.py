@@ -84,7 +84,7 @@ class Looks:
         """Returns whether a name is worse off for the writes since this was last asked."""
         written, self._written = self._written, []
         due = [change for change in written if self._is_to_be_judged(change) and not gateway.failed]
-        return self._judge(gateway, {change: self._question_after(change) for change in due})
+        return self._judge(gateway, {change: self._question_after(gateway, change) for change in due})
 
     def _unnamed(self, observed: Gateway, goal: Gateway) -> list[Listener]:
         return [listener for listener in swapped_for_every_name(observed, goal) if listener.name not in self._served]
@@ -116,7 +116,9 @@ class Looks:
             return True
         return change.is_swap and (change.old is not None or self._visit_new)
 
-    def _question_after(self, change: Change) -> Question:
+    def _question_after(self, gateway: Gateway, change: Change) -> Question:
+        if change.old is None:
+            return Question(change.host, change.listener, paths=sample_paths(gateway, change.listener))
         before = self._before.get(change.host)
         return Question(
             change.host, change.listener, paths=tuple(dict.fromkeys(before.working_paths if before else ()))
