@@ -5,8 +5,9 @@ Version 1 has three columns of ours, and any other is the user's own. Version 2 
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from ..module_utils._errors import BadInput
@@ -112,7 +113,9 @@ class _Apps:
             place, row, names = self._parse(cells)
         except BadInput as error:
             raise BadInput(f"Row {number}: {error}") from None
-        app = self.by_place.setdefault(place.id.lower(), ListedApp(Listed(place, version=self._version)))
+        app = self.by_place.setdefault(_key(place), ListedApp(Listed(place, version=self._version)))
+        if place.scope and not app.listed.place.scope:
+            app.listed.place = place
         if len(self.by_place) > MOST_APPS:
             raise _over_the_limit(number)
         for name in names:
@@ -139,6 +142,12 @@ class _Apps:
             raise BadInput(f"{found} Keep one of the two rows.")
         if row != home.listed.row(name):
             raise BadInput(f"Rows {first} and {number} ask different things for {name}. Keep one of the two.")
+
+
+def _key(place: Place) -> str:
+    """An export names the subscription or project, and a row that is added to it by hand may not."""
+    usual = os.environ.get("AZURE_SUBSCRIPTION_ID" if place.platform.is_azure else "GCP_PROJECT", "").strip()
+    return replace(place, scope=place.scope or usual).id.lower()
 
 
 def _path(app: ListedApp) -> str:

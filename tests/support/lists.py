@@ -3,6 +3,7 @@
 tests/integration/test_saas.py runs the YAML itself.
 """
 
+from ansible_collections.lastmile.cloud.plugins.inventory.domains_csv import _host_names
 from ansible_collections.lastmile.cloud.plugins.module_utils._https.places import Platform
 from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.model import ROLES
 from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.result import Host, conclude, last_line
@@ -13,9 +14,9 @@ from tests.support.roles import run_role
 
 
 def reconcile(cloud, text, /, check=False, limit=None, variables=None, **options):
-    """The playbook's result, with `lines`. A host is named as its app and slot."""
-    places = {app.listed.place: app.listed for app in read_list(text.encode())}
-    fronts = {".".join(filter(None, (place.name, place.slot))): to_json(front) for place, front in places.items()}
+    """The playbook's result, with `lines`."""
+    listed = [app.listed for app in read_list(text.encode())]
+    fronts = dict(zip(_host_names([front.place for front in listed], ()), map(to_json, listed), strict=True))
     given = {host: _settings(fronts[host], variables or {}) for host in limit or fronts}
     with cloud.measuring():
         plan = cloud.run("_reconcile_plan", check=check, fronts=fronts, settings=given, **options)

@@ -148,6 +148,12 @@ def test_a_subscription_column_of_ids(second, columns, scopes):
     assert [front.place.scope for front in listed(text, columns)] == scopes
 
 
+def test_a_blank_subscription_is_that_of_the_environment(monkeypatch):
+    monkeypatch.setenv("AZURE_SUBSCRIPTION_ID", ONE)
+    rows = "".join(f"n{n}.test,p,x,container_apps,{scope},,\n" for n, scope in enumerate(["", TWO, ONE]))
+    assert [(front.place.scope, len(front.names)) for front in listed(WIDE + rows)] == [(ONE, 2), (TWO, 1)]
+
+
 @given(st.text(st.sampled_from('=+-@a ,;"#'), min_size=1).map(str.strip), st.sampled_from(["prod", "-prod"]))
 def test_a_written_list_reads_back_and_has_no_formula(certificate, group):
     rows = {"*.a.test": Row(certificate, "", True)}

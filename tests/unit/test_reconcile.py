@@ -10,8 +10,11 @@ from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.whole im
 from ansible_collections.lastmile.cloud.plugins.plugin_utils._list_variables import refuse_slips, role_options
 from ansible_collections.lastmile.cloud.sandbox.services.azure.container_model import VERIFICATION_ID
 from ansible_collections.lastmile.cloud.sandbox.services.google.oauth import PROJECT
+from tests.support.acme import SETTINGS, at_authority
+from tests.support.certificates import DAY, shown
 from tests.support.gateways import secret
 from tests.support.lists import reconcile
+from tests.support.moves import never_refused
 from tests.support.roles import run_role
 
 PRINCIPAL, SECRET = "11111111-2222-3333-4444-666666666666", secret("all", "edge-certs")
@@ -31,6 +34,7 @@ container_apps:
       resource_group: prod
       static_ip: 203.0.113.20
       default_domain: main.test
+      principal_id: {PRINCIPAL}
       certificates: [{{name: bank, names: [bank.example.com]}}, {{name: wild, names: ["*.example.com"]}}]
       managed_certificates:
         [{{name: a, subject: a.example.com}}, {{name: b, subject: b.example.com}}, {{name: c, subject: c.example.com}}]
@@ -253,6 +257,28 @@ def test_a_move_with_a_gap_is_refused_unless_it_is_asked_for(cloud):
     assert (reason, "dns_takeover: now" in message) == ("validation_unsupported", True)
     ok(cloud, sheet(a=PORTAL), variables=OUR_DNS | {"reconcile_dns_takeover": "now"})
     assert "a.example.com CNAME portal.azurewebsites.net." in cloud.state()["dns"]["example.com"]
+
+
+def test_a_row_asks_for_acme_and_its_export_goes_on_renewing(cloud, tmp_path):
+    assert refused(cloud, sheet(a=f"{ONE},acme"))[0] == "invalid_input"
+    variables = OUR_DNS | {"reconcile_acme": SETTINGS | {"vault": "edge-certs"}}
+    ok(cloud, sheet(a=f"{ONE},acme"), variables=variables)
+    first = shown(cloud, full("a"))
+    export(cloud, file := tmp_path / "list.csv")
+    assert ok(cloud, file.read_text(), variables=variables)["ran"] == []
+    cloud.load({"acme": {"renewal_windows": {full("a"): {"start_days": -2, "end_days": -1}}}})
+    cloud.clock.sleep(DAY)
+    assert ok(cloud, file.read_text(), variables=variables)["ran"] == ["one"]
+    assert shown(cloud, full("a")) not in (first, None)
+
+
+def test_a_move_uses_acme_where_that_is_set(cloud):
+    assert "_dnsauth" in ok(cloud, sheet(w=ONE), check=True)["lines"][0]
+    variables = OUR_DNS | {"reconcile_acme": SETTINGS | {"vault": "edge-certs"}}
+    assert "_dnsauth" not in ok(cloud, sheet(w=ONE), check=True, variables=variables)["lines"][0]
+    with never_refused(cloud, full("w")):
+        ok(cloud, sheet(w=ONE), variables=variables)
+    assert len(at_authority(cloud, "certificates")) == 1
 
 
 def test_a_roles_own_variable_wins():

@@ -12,6 +12,8 @@ from .._problems import Problem
 from .._task import Json, Task
 from .model import ACME, BLANK, Listed, Row
 
+_ACME_LINK = "-acme-"  # in the name of each certificate that links an app to one of ours in Key Vault
+
 
 @dataclass(frozen=True)
 class Job:
@@ -90,6 +92,10 @@ class Front(ABC):
         """Whether the name is bound to the certificate that a row names."""
         return self.held(name, {}).row.certificate.lower() == certificate.lower()
 
+    def must_use_acme(self, listed: Listed, name: str, settings: Json) -> bool:
+        """Whether the role must be told so, as it might choose another certificate."""
+        return listed.row(name).certificate == ACME
+
     def has_backend(self, name: str, backend: str) -> bool:
         return True
 
@@ -116,7 +122,8 @@ class AzureApp(Front):
     def batches(self, listed: Listed, settings: Json) -> Batches:
         by_certificate: dict[str, list[str]] = {}
         for name in listed.names:
-            by_certificate.setdefault(self._certificate_to_ask_for(listed, name, settings), []).append(name)
+            certificate = self._certificate_to_ask_for(listed, name, settings)
+            by_certificate.setdefault("" if certificate == ACME else certificate, []).append(name)
         return Batches(
             [
                 Batch(names, self.selectors() | {"domains": names, "certificate": certificate})
@@ -124,18 +131,21 @@ class AzureApp(Front):
             ]
         )
 
+    def must_use_acme(self, listed: Listed, name: str, settings: Json) -> bool:
+        return self._certificate_to_ask_for(listed, name, settings) == ACME
+
     def removal(self, names: Sequence[str]) -> Json:
         return self.selectors() | {"domains": list(names), "certificate": ""}
 
     def _certificate_to_ask_for(self, listed: Listed, name: str, settings: Json) -> str:
         """Empty where the role would choose the same by itself, so that most names share one run."""
         wanted = listed.row(name).certificate or str(settings.get("certificate", ""))
-        if wanted == ACME:
-            return ""
-        if name not in self.names or listed.version == 1:
+        if wanted == ACME or name not in self.names or listed.version == 1:
             return wanted
         if wanted and not self.has_certificate(name, wanted):
             return wanted
-        # Given no certificate, the role would change from an own one to a managed one that is ready.
         own = self.held(name, settings).row.certificate
-        return own if own and self.has_managed_certificate(name) else ""
+        if not (own and self.has_managed_certificate(name)):
+            return ""
+        # Given no certificate, the role would change to the managed one. Given a link's name, it would not renew it.
+        return ACME if _ACME_LINK in own and settings.get("acme") else own

@@ -115,8 +115,10 @@ class HostPlanner:
                 name for name in batch.names if self._listed.row(name).behind_proxy or users.is_behind_proxy(name)
             )
             options["behind_proxy"] = list(proxied)
-        if by_acme := [{"domains": [name]} for name in batch.names if self._listed.row(name).certificate == ACME]:
-            options["acme"] = {"certificates": [*self._settings["acme"].get("certificates", ()), *by_acme]}
+        by_acme = [name for name in batch.names if self._front.must_use_acme(self._listed, name, self._settings)]
+        if by_acme and (acme := self._settings.get("acme")):
+            entries = [{"domains": [name]} for name in by_acme]
+            options["acme"] = {"certificates": [*(acme.get("certificates") or ()), *entries]}
         return options
 
     def _asked_of(self, name: str) -> Change | None:

@@ -12,7 +12,7 @@ from ..._azure.appservice.jobs import ROLE_SPEC, https_role
 from ..._azure.appservice.observed import Observed
 from ..._azure.appservice.own_certificate import generations
 from ..._azure.arm import Arm, same_id
-from ..._azure.auth import AZURE_SPEC
+from ..._credentials import BOTH_CLOUDS_SPEC
 from ..._https.places import Place, Platform
 from ..._task import Json, Task
 from ..._wait import in_parallel
@@ -21,7 +21,7 @@ from ..model import Row
 
 
 class ListedWebApp(AzureApp):
-    role = Job(ROLE_SPEC | AZURE_SPEC, https_role)
+    role = Job(ROLE_SPEC | BOTH_CLOUDS_SPEC, https_role)
 
     def __init__(self, api: AppService, app: model.App) -> None:
         self._api, self._app = api, app

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Collection, Sequence
 
+from ..._credentials import BOTH_CLOUDS_SPEC
 from ..._errors import Failure
 from ..._gcp.auth import sign_in
 from ..._gcp.certmap.api import CertificateManager
@@ -19,7 +20,7 @@ from ..model import Listed
 
 
 class ListedMap(Front):
-    role = Job(ROLE_SPEC, https_role)
+    role = Job(ROLE_SPEC | BOTH_CLOUDS_SPEC, https_role)
 
     def __init__(self, project: str, contents: Contents) -> None:
         self._contents = contents

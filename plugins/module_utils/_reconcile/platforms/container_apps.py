@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from ..._azure.arm import Arm
-from ..._azure.auth import AZURE_SPEC
 from ..._azure.containerapps.api import AppApi, ContainerApps
 from ..._azure.containerapps.jobs import ROLE_SPEC, https_role
 from ..._azure.containerapps.model import App, Certificate, Environment, binding_of, by_subject, is_managed
+from ..._credentials import BOTH_CLOUDS_SPEC
 from ..._errors import CloudError
 from ..._https.places import Place, Platform
 from ..._problems import name_list
@@ -20,7 +20,7 @@ from ..model import Row
 
 
 class ListedContainerApp(AzureApp):
-    role = Job(ROLE_SPEC | AZURE_SPEC, https_role)
+    role = Job(ROLE_SPEC | BOTH_CLOUDS_SPEC, https_role)
 
     def __init__(self, api: ContainerApps, app: App) -> None:
         self._api, self._app = api, app

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from ..._azure.arm import Arm
-from ..._azure.auth import AZURE_SPEC
 from ..._azure.gateway.api import GatewayApi, list_gateways
 from ..._azure.gateway.front_end import ROLE_SPEC, gateway_pass
 from ..._azure.gateway.inventory import listeners
@@ -14,6 +13,7 @@ from ..._azure.gateway.model import CERTIFICATES, Gateway
 from ..._azure.gateway.site_plan import site_listeners
 from ..._azure.ids import ResourceId
 from ..._azure.vault_urls import same_secret
+from ..._credentials import BOTH_CLOUDS_SPEC
 from ..._https.places import Place, Platform
 from ..._problems import Problem, name_list
 from ..._task import Json, Task
@@ -25,7 +25,7 @@ from .gateway_sites import Site, as_backend, site_name
 
 
 class ListedGateway(Front):
-    role = Job(ROLE_SPEC | AZURE_SPEC, gateway_pass)
+    role = Job(ROLE_SPEC | BOTH_CLOUDS_SPEC, gateway_pass)
 
     def __init__(self, gateway: Gateway) -> None:
         where = ResourceId.parse(gateway.id)
