@@ -19,11 +19,14 @@ unexport PYTHONDONTWRITEBYTECODE
 # Ansible refuses to start in a locale that is not UTF-8.
 export LC_ALL := $(if $(filter Darwin,$(shell uname)),en_US.UTF-8,C.UTF-8)
 
-.PHONY: demo test quick lint slow soak soak-faults molecule oldest newest live dist docs ecosystem sanity lint-docs importer generate changelog lock clean
+.PHONY: setup demo test quick lint slow soak soak-faults molecule oldest newest live dist docs ecosystem sanity lint-docs importer generate changelog lock clean
 
 # Trying and testing
 
-demo: .venv-demo/.ready $(LINK)
+# Enough to run playbooks on the sandbox, as in docs/tutorial.md.
+setup: .venv-demo/.ready $(LINK)
+
+demo: setup
 	.venv-demo/bin/ansible-playbook lastmile.cloud.demo
 
 test: lint
