@@ -3,7 +3,7 @@ major_changes:
   - >-
     ``take_from`` moves a name between any two of a container app, a web app or slot, a gateway and a certificate map,
     across subscriptions and clouds. ``appservice_https``, ``appgateway_https`` and ``gcp_certmap_https`` now have it
-    too. See ``docs/moves.md``.
+    too. See ``docs/moving.md``.
 minor_changes:
   - >-
     audit - ``audit_domains`` follows each given name from DNS to the front end that it really reaches, its binding,
