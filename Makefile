@@ -81,7 +81,7 @@ docs: $(READY)
 	@echo "The reference is at build/docs/html/index.html"
 
 generate: $(READY)
-	for script in tests/generate/*.py; do PYTHONPATH=.collections $(VENV)/bin/python $$script || exit; done
+	for script in tests/generate/*.py; do PYTHONPATH=.:.collections $(VENV)/bin/python $$script || exit; done
 
 changelog: $(READY)
 	$(VENV)/bin/antsibull-changelog generate

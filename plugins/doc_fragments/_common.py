@@ -81,8 +81,8 @@ options:
   visit:
     description:
       - After a write that changes what a name serves, make a TLS handshake for it at the resource's own address.
-      - A name that is worse off than before the write fails, and gets back what it had. What this machine could not
-        reach or trust before the write either gives only a warning.
+      - If the name is worse off than before, the change is undone and the name fails. If this machine could not
+        reach or trust it before either, that is only a warning.
     type: bool
     default: true
     version_added: 1.1.0

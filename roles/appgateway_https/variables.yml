@@ -9,7 +9,6 @@ description:
   - Gives AWX the C(live) and C(pending) names under the artifact C(appgateway_https), keyed by resource group and gateway.
   - State V(absent) removes the names' records, then the sites. Grants stay, since other sites may need them.
   - Writes to the gateway and new grants are always waited for. A write may take 1800 seconds, and the proof before a move 120.
-  - To grant, the vaults must be in the gateway's subscription.
 module: _appgateway_https
 engine: true
 options:

@@ -11,7 +11,7 @@ options:
     description: The project's id. By default that of C(module_defaults), E(GCP_PROJECT) or the credentials.
     type: str
   state:
-    description: Whether to add what is listed, or to remove it. The role's description says what goes with it.
+    description: V(present) adds what is listed, and V(absent) removes it.
     type: str
     choices: [present, absent]
     default: present
@@ -25,5 +25,5 @@ options:
   wait:
     description: Whether to wait for DNS and certificates. V(false) does what can safely be done now, for a scheduled job.
   wait_timeout:
-    description: The seconds that each wait may take. By default 600 for DNS and writes. The role's description has the longer waits.
+    description: The seconds that each wait may take. By default 600 for DNS and most writes, and longer for a certificate.
     type: raw

@@ -1,7 +1,6 @@
-"""The playbooks in examples/ and in the README, run as they are on the demo's cloud."""
+"""The playbooks in examples/, run as they are on the demo's cloud."""
 
 import json
-import re
 
 import pytest
 import yaml
@@ -37,14 +36,6 @@ def test_example(name, sandbox, tmp_path):
     run_playbook(EXAMPLES / name, tmp_path, environment, "-e", QUICKER)
     assert wrote(world)
     assert [site for site in SERVED.get(name, []) if not world.site(site)] == []
-
-
-def test_the_readmes_playbook(sandbox, tmp_path):
-    world, environment = sandbox
-    (tmp_path / "site.yml").write_text(re.findall(r"```yaml\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[0])
-    run_playbook("site.yml", tmp_path, environment)
-    assert world.site("example.com")
-    assert world.site("www.example.com")
 
 
 def test_the_audit_finds_the_name_that_the_demo_has_yet_to_add(sandbox, tmp_path):

@@ -13,7 +13,6 @@ argument_specs:
       - State V(absent) removes the names' records, then the sites. Grants stay, since other sites may need them.
       - Writes to the gateway and new grants are always waited for. A write may take 1800 seconds, and the proof before a
         move 120.
-      - To grant, the vaults must be in the gateway's subscription.
     options:
       appgateway_https_resource_group:
         description: The gateway's resource group.
