@@ -62,7 +62,7 @@ argument_specs:
         type: bool
         default: true
       containerapp_https_state:
-        description: Whether to add what is listed, or to remove it. The role's description says what goes with it.
+        description: V(present) adds what is listed, and V(absent) removes it.
         type: str
         choices:
           - present
@@ -164,8 +164,7 @@ argument_specs:
         default: true
         version_added: 1.1.0
       containerapp_https_wait_timeout:
-        description: The seconds that each wait may take. By default 600 for DNS and writes. The role's description has the
-          longer waits.
+        description: The seconds that each wait may take. By default 600 for DNS and most writes, and longer for a certificate.
         type: raw
         default: ''
       containerapp_https_on_unready:
@@ -188,8 +187,8 @@ argument_specs:
       containerapp_https_visit:
         description:
           - After a write that changes what a name serves, make a TLS handshake for it at the resource's own address.
-          - A name that is worse off than before the write fails, and gets back what it had. What this machine could not reach
-            or trust before the write either gives only a warning.
+          - If the name is worse off than before, the change is undone and the name fails. If this machine could not reach
+            or trust it before either, that is only a warning.
         type: bool
         default: true
         version_added: 1.1.0

@@ -43,7 +43,7 @@ argument_specs:
         default: []
         version_added: 1.1.0
       functionapp_secrets_state:
-        description: Whether to add what is listed, or to remove it. The role's description says what goes with it.
+        description: V(present) adds what is listed, and V(absent) removes it.
         type: str
         default: present
       functionapp_secrets_identity:
@@ -70,7 +70,6 @@ argument_specs:
         type: raw
         default: false
       functionapp_secrets_wait_timeout:
-        description: The seconds that each wait may take. By default 600 for DNS and writes. The role's description has the
-          longer waits.
+        description: The seconds that each wait may take. By default 600 for DNS and most writes, and longer for a certificate.
         type: raw
         default: ''

@@ -72,7 +72,7 @@ argument_specs:
         type: bool
         default: true
       key_vault_acme_state:
-        description: Whether to add what is listed, or to remove it. The role's description says what goes with it.
+        description: V(present) adds what is listed, and V(absent) removes it.
         type: str
         choices:
           - present
@@ -121,8 +121,7 @@ argument_specs:
         type: bool
         default: true
       key_vault_acme_wait_timeout:
-        description: The seconds that each wait may take. By default 600 for DNS and writes. The role's description has the
-          longer waits.
+        description: The seconds that each wait may take. By default 600 for DNS and most writes, and longer for a certificate.
         type: raw
         default: ''
       key_vault_acme_on_unready:
