@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import dns.message
 
 from ansible_collections.lastmile.cloud.sandbox.service import Service
+from ansible_collections.lastmile.cloud.sandbox.services.azure.app_service_certificates import PRINCIPAL as APP_SERVICE
 from ansible_collections.lastmile.cloud.sandbox.services.azure.entra import SUBSCRIPTION
 from ansible_collections.lastmile.cloud.sandbox.services.google.oauth import PROJECT
 from ansible_collections.lastmile.cloud.sandbox.services.internet import PublicDns
@@ -25,8 +26,8 @@ dns: {{example.org: []}}
 container_apps:
   issuance: {{{APEX}: 5, {WWW}: 5}}
   environments:
-    - {{name: east, resource_group: prod, static_ip: 203.0.113.11}}
-    - {{name: west, resource_group: prod, static_ip: 203.0.113.12, subscription: {OTHER}}}
+    - {{name: east, resource_group: prod, static_ip: 203.0.113.11, principal_id: {PRINCIPAL}}}
+    - {{name: west, resource_group: prod, static_ip: 203.0.113.12, subscription: {OTHER}, principal_id: {PRINCIPAL}}}
   apps:
     - {{name: shop, resource_group: prod, environment: east}}
     - {{name: blog, resource_group: prod, environment: west, subscription: {OTHER}}}
@@ -42,7 +43,8 @@ app_service:
 identities:
   - {{name: reader, resource_group: prod, principal_id: {PRINCIPAL}}}
   - {{name: reader, resource_group: prod, principal_id: {PRINCIPAL}, subscription: {OTHER}}}
-key_vault: [{{name: certs, resource_group: prod, certificates: {{all: [{APEX}, {WWW}]}}, readers: [{PRINCIPAL}]}}]
+key_vault:
+  - {{name: certs, resource_group: prod, certificates: {{all: [{APEX}, {WWW}]}}, readers: [{PRINCIPAL}, {APP_SERVICE}]}}
 application_gateways:
   - name: edge
     resource_group: prod

@@ -8,6 +8,7 @@ import pytest
 
 from ansible_collections.lastmile.cloud.plugins.module_utils._errors import BadInput
 from ansible_collections.lastmile.cloud.plugins.module_utils._https.places import Place, Platform, parse_places
+from tests.support.acme import SETTINGS
 from tests.support.moves import APEX, HOMES, OTHER, SCENARIO, WWW, never_refused
 
 # One of each platform, to one of each in another subscription, and a slot.
@@ -112,6 +113,28 @@ def test_a_name_that_is_pointed_back_during_the_wait_stays_on_its_old_host(make_
     cloud.world.later(150, lambda: cloud.load(old))
     move(cloud, "portal", "desk", wait_timeout=250)
     assert cloud.visit(WWW).body == b"web app portal\n"
+
+
+@pytest.mark.parametrize(("old", "new"), [("shop", "portal"), ("portal", "blog")])
+def test_a_move_uses_acme_where_that_is_set(make_cloud, old, new):
+    cloud = live_on(make_cloud, old)
+    assert "caveat" not in move(cloud, old, new, acme=SETTINGS, check=True)["domains"][0]
+    with never_refused(cloud, WWW):
+        result = move(cloud, old, new, acme=SETTINGS)
+    assert (result["added"], HOMES[old].serves(cloud)) == ([WWW], False), result.get("msg")
+    assert "_dnsauth" not in json.dumps(cloud.state()["azure_dns"])
+
+
+def test_acme_does_not_take_the_record_that_the_old_map_renews_by(make_cloud):
+    cloud = live_on(make_cloud, "sites")
+    with never_refused(cloud, WWW):
+        assert move(cloud, "sites", "portal", acme=SETTINGS)["reason"] == "record_conflict"
+        (entry,) = HOMES["sites"].run(cloud, check=True)["domains"]
+        cloud.ok(
+            "azure_dns_records", records=[each for each in entry["records"] if each["name"] != WWW], state="absent"
+        )
+        cloud.clock.sleep(400)
+        assert move(cloud, "sites", "portal", acme=SETTINGS)["added"] == [WWW]
 
 
 def test_a_move_that_rests_on_an_undocumented_record_says_so(make_cloud):

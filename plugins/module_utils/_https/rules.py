@@ -82,7 +82,7 @@ def _no_consent_to_move(case: Case) -> Decision | None:
 def _move_would_leave_a_gap(case: Case) -> Decision | None:
     if not (case.leads is Leads.ELSEWHERE and case.move_needs_proof and case.needs_address_first):
         return None
-    return failed(no_move_without_gap(case.name, f"{_USE_OWN}, or set dns_takeover: now."))
+    return failed(no_move_without_gap(case.name, f"{_USE_OWN}, set acme, or set dns_takeover: now."))
 
 
 def _retyping_would_leave_a_gap(case: Case) -> Decision | None:
