@@ -344,6 +344,12 @@ BY_SUBJECT: dict[str, dict[str, Reason]] = {
             "Another name on the same Google certificate can't be validated, so none will renew",
             "Cure that name, or remove it",
         ),
+        "renewal_overdue": Reason(
+            "A certificate by ACME should have been renewed by now", "Run the role that got it, and check its schedule"
+        ),
+        "renewal_not_served": Reason(
+            "The vault has a newer certificate than the front end", "After a day, check its access to the secret"
+        ),
         "renewal_in_doubt": Reason("Something may keep the certificate from being renewed", "See the message"),
         "rotation_unfinished": Reason(
             "A change of certificate, or the proof of a reference, is half done", "Run that job again"

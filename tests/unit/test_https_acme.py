@@ -4,69 +4,38 @@ import itertools
 
 import pytest
 
-from ansible_collections.lastmile.cloud.sandbox.services.azure.app_service_certificates import PRINCIPAL as APP_SERVICE
-from tests.support.acme import SETTINGS, at_authority, delegate, obtained, versions, zone
+from tests.support.acme import (
+    BACKEND,
+    OLD_HOST,
+    SHOP,
+    THEIRS,
+    WILDCARD,
+    WWW,
+    asking_for,
+    at_authority,
+    delegate,
+    front_ends,
+    obtained,
+    serve,
+    versions,
+    zone,
+)
 from tests.support.certificates import DAY, set_records, shown
-from tests.support.roles import run_role
 
-WWW, SHOP, THEIRS, WILDCARD = "www.example.com", "shop.example.com", "shop.example.org", "*.apps.example.com"
-ENVIRONMENT, GATEWAY = "11111111-2222-3333-4444-000000000001", "11111111-2222-3333-4444-000000000002"
-OLD_HOST = "198.51.100.7"
-BACKEND = {"addresses": ["10.0.2.4"], "port": 80}
 CUSTOMERS = {"dns_fallback": "external", "wait": False}
 APPS = ("containerapp_https", "appservice_https")
 ROLES = (*APPS, "appgateway_https")
 
 
-def scenario(readers=(ENVIRONMENT, APP_SERVICE, GATEWAY), **environment):
-    main = {"name": "main", "resource_group": "prod", "principal_id": ENVIRONMENT, **environment}
-    return {
-        "key_vault": [{"name": "certs", "resource_group": "prod", "readers": list(readers)}],
-        "azure_dns": [{"name": "example.com", "resource_group": "dns"}],
-        "dns": {"example.org": []},
-        "container_apps": {
-            "environments": [main],
-            "apps": [{"name": "shop", "resource_group": "prod", "environment": "main"}],
-        },
-        "app_service": {"apps": [{"name": "shop", "resource_group": "prod"}]},
-        "identities": [{"name": "edge", "resource_group": "prod", "principal_id": GATEWAY}],
-        "application_gateways": [
-            {
-                "name": "edge",
-                "resource_group": "prod",
-                "identity": "edge",
-                "customers": [{"name": "old", "host_names": ["old.example.net"]}],
-            }
-        ],
-        "servers": [{"address": OLD_HOST, "names": [WWW]}],
-    }
-
-
 @pytest.fixture
 def cloud(make_cloud):
-    return make_cloud(scenario())
-
-
-def run(cloud, role, *names, acme=None, **options):
-    """On a gateway each name is a site of its own."""
-    if role == "appgateway_https":
-        sites = [{"name": name.replace("*", "any"), "host_names": [name], "backend": BACKEND} for name in names]
-        options = {"gateway": "edge", "sites": sites, **options}
-    else:
-        options = {"app": "shop", "domains": list(names), **options}
-    return run_role(
-        cloud, role, **{"resource_group": "prod", "dns": "azure", "acme": SETTINGS | (acme or {}), **options}
-    )
+    return make_cloud(front_ends())
 
 
 def passed(cloud, role, *names, **options):
-    result = run(cloud, role, *names, **options)
+    result = serve(cloud, role, *names, **options)
     assert not result["failed"], result["msg"]
     return result
-
-
-def asking_for(*names):
-    return {"certificates": [{"domains": [name]} for name in names]}
 
 
 def is_from_acme(cloud, name):
@@ -116,7 +85,7 @@ def test_an_app_keeps_managed_certificates_where_they_do(cloud, role):
 def test_a_name_moves_with_no_gap(cloud, role):
     cloud.ok("azure_dns_records", records=[{"name": WWW, "type": "A", "value": OLD_HOST}])
     cloud.clock.sleep(120)
-    refused = run(cloud, role, WWW, acme=asking_for(WWW))
+    refused = serve(cloud, role, WWW, acme=asking_for(WWW))
     assert (refused["reason"], cloud.writes) == ("points_elsewhere", [])
 
     def still_served():
@@ -138,7 +107,7 @@ def test_a_name_that_goes_behind_a_proxy_changes_to_acme(cloud, role):
 
 
 def test_a_private_app_gets_a_certificate_and_no_public_address(make_cloud):
-    cloud = make_cloud(scenario(internal=True))
+    cloud = make_cloud(front_ends(internal=True))
     assert passed(cloud, "containerapp_https", WWW)["ready"] == [WWW]
     assert (len(at_authority(cloud, "certificates")), zone(cloud)) == (1, set())
 
@@ -157,7 +126,7 @@ def test_a_customer_gets_one_page_and_is_not_asked_again(cloud, role):
 
     set_records(cloud, f"_acme-challenge.{THEIRS}", "CNAME", "elsewhere.example.net.")
     cloud.clock.sleep(65 * DAY)
-    lost = run(cloud, role, THEIRS, **options)
+    lost = serve(cloud, role, THEIRS, **options)
     assert (lost["failed"], lost["reason"], lost["serving"]) == (True, "record_wrong", [THEIRS])
     delegate(cloud, lost)
     assert passed(cloud, role, THEIRS, **options)["changed"]
@@ -184,7 +153,7 @@ def test_a_run_waits_for_an_owner_who_does_as_asked(cloud, role):
 def test_a_certificate_that_fails_holds_back_its_name_alone(cloud, role):
     cloud.ok("azure_dns_records", records=[{"name": "apps.example.com", "type": "CAA", "value": '0 issue ";"'}])
     cloud.clock.sleep(120)
-    result = run(cloud, role, WILDCARD, WWW)
+    result = serve(cloud, role, WILDCARD, WWW)
     assert (result["reason"], result["ready"]) == ("caa_forbids", [WWW])
     assert [line for line in zone(cloud) if "apps.example" in line and "CAA" not in line] == []
 
@@ -194,28 +163,28 @@ def test_a_renewal_that_fails_fails_the_run_and_leaves_the_site_up(cloud, role):
     passed(cloud, role, WILDCARD)
     cloud.clock.sleep(65 * DAY)
     cloud.load({"acme": {"defect": "leaf_only"}})
-    result = run(cloud, role, WILDCARD, wait=False)
+    result = serve(cloud, role, WILDCARD, wait=False)
     assert (result["reason"], result["ready"], result["serving"]) == ("certificate_unusable", [], [WILDCARD])
     assert shown(cloud, "any.apps.example.com")
 
 
 @pytest.mark.parametrize("role", ROLES)
 def test_a_service_that_may_not_read_the_vault_says_so_and_a_rerun_orders_nothing(make_cloud, role):
-    cloud = make_cloud(scenario(readers=()))
-    assert run(cloud, role, WILDCARD, wait_timeout=60)["reason"] == "secret_unreadable"
-    cloud.load({"key_vault": scenario()["key_vault"]})
+    cloud = make_cloud(front_ends(readers=()))
+    assert serve(cloud, role, WILDCARD, wait_timeout=60)["reason"] == "secret_unreadable"
+    cloud.load({"key_vault": front_ends()["key_vault"]})
     cloud.clock.sleep(600)
     passed(cloud, role, WILDCARD)
     assert (len(at_authority(cloud, "orders")), is_from_acme(cloud, WILDCARD)) == (1, True)
 
 
 def test_an_environment_with_no_identity_is_told_before_ordering(make_cloud):
-    cloud = make_cloud(scenario(principal_id=None))
-    assert (run(cloud, "containerapp_https", WILDCARD)["reason"], cloud.writes) == ("no_identity", [])
+    cloud = make_cloud(front_ends(principal_id=None))
+    assert (serve(cloud, "containerapp_https", WILDCARD)["reason"], cloud.writes) == ("no_identity", [])
 
 
 def test_a_gateway_is_granted_its_new_secrets_and_written_once(make_cloud):
-    cloud = make_cloud(scenario(readers=()))
+    cloud = make_cloud(front_ends(readers=()))
     passed(cloud, "appgateway_https", WWW, SHOP, grant=True)
     assert len([entry for entry in cloud.writes if "applicationGateways" in entry["path"]]) == 1
     assert (is_from_acme(cloud, WWW), is_from_acme(cloud, SHOP)) == (True, True)
@@ -270,7 +239,7 @@ def test_a_new_name_is_not_bound_before_azure_has_the_version_that_covers_it(clo
     cloud.load({"switches": {"container_link_not_refetched": True}})
     passed(cloud, APPS[0], WWW, acme={"certificates": [{"name": "all", "domains": [WWW]}]})
     grown = {"certificates": [{"name": "all", "domains": [WWW, SHOP]}]}
-    early = run(cloud, APPS[0], WWW, SHOP, acme=grown)
+    early = serve(cloud, APPS[0], WWW, SHOP, acme=grown)
     assert (early["reason"], early["ready"]) == ("certificate_not_served", [WWW])
     cloud.clock.sleep(DAY)
     assert passed(cloud, APPS[0], WWW, SHOP, acme=grown)["added"] == [SHOP]
@@ -288,11 +257,11 @@ def test_app_service_is_made_to_fetch_a_version_that_it_never_took_up(cloud):
 @pytest.mark.parametrize("role", ROLES)
 def test_a_kill_after_the_merge_is_finished_by_the_next_run(make_cloud, role):
     """test_key_vault_acme.py has the kills before it."""
-    cloud = make_cloud(scenario())
+    cloud = make_cloud(front_ends())
     passed(cloud, role, WILDCARD)
     merge = max(index for index, entry in enumerate(cloud.writes, 1) if entry["path"].endswith("/merge"))
     for writes in itertools.count(merge):
-        cloud = make_cloud(scenario())
+        cloud = make_cloud(front_ends())
         with cloud.killed_after(writes) as killed:
             passed(cloud, role, WILDCARD)
         if not killed:
@@ -303,4 +272,4 @@ def test_a_kill_after_the_merge_is_finished_by_the_next_run(make_cloud, role):
 
 @pytest.mark.parametrize("options", [{"acme": {"vault": " "}}, {"dns": "external"}, {"acme": {"terms_agreed": False}}])
 def test_bad_settings_are_refused_before_any_write(cloud, options):
-    assert (run(cloud, APPS[0], WILDCARD, **options)["reason"], cloud.writes) == ("invalid_input", [])
+    assert (serve(cloud, APPS[0], WILDCARD, **options)["reason"], cloud.writes) == ("invalid_input", [])

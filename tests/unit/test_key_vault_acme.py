@@ -156,7 +156,7 @@ def test_the_run_waits_for_a_late_owner_after_the_others_are_done(cloud):
         ({"records": ["_acme-challenge.shop CNAME other.example.org."]}, "record_conflict"),
         ({"certificates": {"shop": [SHOP]}}, "secret_conflict"),
         ({"certificates": {"shop": [SHOP]}, "tags": {"shop": {"lastmile-acme": "v=2"}}}, "unknown_mark"),
-        ({"certificates": {"shop": [SHOP]}, "deleted": ["shop"]}, "name_deleted"),
+        ({"certificates": {"shop": [SHOP]}, "deleted": ["shop"]}, "secret_deleted"),
     ],
 )
 def test_an_obstacle_is_told_before_ordering_and_fails_its_certificate_alone(cloud, scenario, reason):

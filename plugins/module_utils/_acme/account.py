@@ -50,5 +50,5 @@ def _store_new_key(task: Task, vault: Vault, name: str) -> None:
         if error.status != 409:
             raise
         cure = f"Recover it with: az keyvault secret recover --vault-name {vault.name} --name {name}"
-        raise Failure("name_deleted", f"The account key has been deleted. {error} {cure}") from None
+        raise Failure("secret_deleted", f"The account key has been deleted. {error} {cure}") from None
     task.changed = True

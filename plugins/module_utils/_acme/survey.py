@@ -154,7 +154,7 @@ class Survey:
             cure = (
                 f"Use another name, or run: az keyvault certificate recover --vault-name {vault.name} --name {job.name}"
             )
-            return Problem("name_deleted", f"A deleted certificate holds the name {job.name} in {vault.name}.", cure)
+            return Problem("secret_deleted", f"A deleted certificate holds the name {job.name} in {vault.name}.", cure)
         if not has_room(job.tags):
             found = f"The certificate {job.name} has {len(job.tags)} tags of yours, which leaves no room for its mark."
             return Problem("limit_reached", found, "Keep at most 10.")

@@ -47,14 +47,19 @@ def audit_app_service(inventory: Inventory, arm: Arm, group: str, resolver: Reso
         name, known = case
         # The audit judges the certificate that is bound, even where a role would move to another.
         bound = known.bound(name)
-        return _name(resolver, name, Observed(known.app, known.now, [bound] if bound else [], chosen=bound))
+        return _name(
+            resolver,
+            name,
+            Observed(known.app, known.now, [bound] if bound else [], chosen=bound),
+            arm.cloud.vault_suffix,
+        )
 
     for findings, site in in_parallel(check, cases, DNS_WORKERS):
         inventory.findings += findings
         inventory.sites.append(site)
 
 
-def _name(resolver: Resolver, name: str, observed: Observed) -> tuple[Sequence[Finding], Site]:
+def _name(resolver: Resolver, name: str, observed: Observed, vault_suffix: str) -> tuple[Sequence[Finding], Site]:
     app, certificate, resource = observed.app, observed.chosen or Certificate({}), _label(observed.app)
     seen = look_up_name(resolver, name, app.fqdn)
     problem = assess(resolver, name, NamePlan(name, seen, observed).arrival(), seen).problem
@@ -74,6 +79,7 @@ def _name(resolver: Resolver, name: str, observed: Observed) -> tuple[Sequence[F
         address=address if name.startswith("*.") else None,
         expires=end.timestamp() if end else None,
         managed=bool(certificate.subject),
+        secret=secret.url if (secret := certificate.secret(vault_suffix)) else "",
         life=(end - start).total_seconds() if certificate.subject and start and end else None,
     )
     return findings, site if end or Route(app, name, seen).reaches else replace(site, origin=address)

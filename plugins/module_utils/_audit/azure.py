@@ -10,6 +10,7 @@ from .._errors import Failure
 from .._names import host_names
 from .._task import Task
 from .._wait import in_parallel
+from .acme import audit_acme
 from .app_service import audit_app_service
 from .container_apps import audit_container_apps
 from .function_apps import audit_function_apps
@@ -36,6 +37,7 @@ def audit_azure(task: Task) -> None:
                 audit_function_apps(inventory, arm, group, task.params["read_values"])
 
     in_parallel(look, groups, _GROUP_WORKERS)
+    audit_acme(inventory, arm, resolver)
     if not inventory.followed:
         _zones(inventory, AzureDns(task, arm), groups)
     task.result |= inventory.result()

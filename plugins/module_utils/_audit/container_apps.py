@@ -102,6 +102,7 @@ def _site(resource: str, plan: NamePlan, observed: Observed, problem: Problem | 
         # A name without a problem leads straight here, so one visit is enough.
         origin=environment.static_ip if is_managed and is_bound and problem else None,
         managed=is_managed,
+        secret=certificate.text("certificateKeyVaultProperties", "keyVaultUrl") if certificate else "",
     )
 
 

@@ -83,7 +83,9 @@ def _sites(inventory: Inventory, arm: Arm, gateway: Gateway, resource: str, reso
 
 def _listeners(inventory: Inventory, gateway: Gateway, resource: str, here: list[Listener], address: Address) -> None:
     """List the names to visit at one address."""
-    renewing = {found.name.lower() for found in certificates(gateway) if found.secret_id and not found.pinned}
+    renewing = {
+        found.name.lower(): found.secret_id for found in certificates(gateway) if found.secret_id and not found.pinned
+    }
     for listener in here:
         if not listener.certificate or listener.priority is None:
             continue
@@ -91,9 +93,12 @@ def _listeners(inventory: Inventory, gateway: Gateway, resource: str, here: list
             found = f"The listener {listener.name} has no IP address yet."
             inventory.add(UNKNOWN, "not_checked", resource, listener.name, found, "Run again.")
             continue
-        renews = listener.certificate in renewing
+        secret = renewing.get(listener.certificate, "")
         for name in _names_of(listener):
-            inventory.sites.append(Site(name, resource, renews, listener.port, address.ip, private=not address.public))
+            site = Site(
+                name, resource, bool(secret), listener.port, address.ip, private=not address.public, secret=secret
+            )
+            inventory.sites.append(site)
 
 
 def _names_of(listener: Listener) -> tuple[str, ...]:

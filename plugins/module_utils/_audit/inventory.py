@@ -67,6 +67,7 @@ class Site:
     origin: str | None = None  # the resource's own address, where a CDN may hide an expiry that the API does not give
     managed: bool = False  # the cloud issues its certificate, and chooses how long that lives
     life: float | None = None  # seconds from that certificate's start to its end, where the API gives both
+    secret: str = ""  # the URL in Key Vault that its certificate is linked to
 
 
 @dataclass(frozen=True)

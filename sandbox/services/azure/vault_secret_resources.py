@@ -1,4 +1,4 @@
-"""A vault's secrets as Resource Manager shows them: names and attributes, and never a value."""
+"""A vault's secrets as Resource Manager shows them: names, tags and attributes, and never a value."""
 
 from __future__ import annotations
 
@@ -9,12 +9,14 @@ from .key_vault import KIND, VAULT, KeyVault, Vault
 
 def _wire(vault: Vault, name: str) -> Json:
     newest, url = vault.secrets[name][-1], f"https://{vault.name}.vault.azure.net/secrets/{name}"
+    kept = ("enabled", "nbf", "exp", "created", "updated")
     properties = {
-        "attributes": {"enabled": newest.enabled, "created": newest.created, "updated": newest.created},
+        "attributes": {key: value for key, value in newest.attributes().items() if key in kept},
         "secretUri": url,
         "secretUriWithVersion": f"{url}/{newest.id}",
     }
-    return {"id": f"{vault.id}/secrets/{name}", "name": name, "type": f"{KIND}/secrets", "properties": properties}
+    resource = {"id": f"{vault.id}/secrets/{name}", "name": name, "type": f"{KIND}/secrets"}
+    return resource | {"tags": newest.tags or {}, "properties": properties}
 
 
 class VaultSecretResources(ArmService):

@@ -88,8 +88,7 @@ class AcmeLinks:
         return Need((name,), lacks=gets_none or self._options.is_behind_proxy(name))
 
     def _secret_of(self, certificate: Certificate) -> SecretUrl | None:
-        vault, name = certificate.text("keyVaultId").rpartition("/")[2], certificate.text("keyVaultSecretName")
-        return SecretUrl(vault, self._reader.api.arm.cloud.vault_suffix, name) if vault and name else None
+        return certificate.secret(self._reader.api.arm.cloud.vault_suffix)
 
     def _link(self, offer: Offer, observed: Observed) -> Certificate | None:
         """Whoever made it: Azure stores a thumbprint only once."""

@@ -12,6 +12,7 @@ from ..._names import a_labels, covers, fold
 from ..._task import Json
 from ..arm import dig, same_id
 from ..ids import ResourceId
+from ..vault_urls import SecretUrl
 
 # Names that Azure gives an app, in every cloud, and those that Traffic Manager adds by itself.
 _AZURES = (
@@ -230,6 +231,11 @@ class Certificate(_Resource):
 
     def expired(self, now: float) -> bool:
         return bool(self.expires and self.expires.timestamp() <= now)
+
+    def secret(self, vault_suffix: str) -> SecretUrl | None:
+        """The one in Key Vault that it is linked to."""
+        vault, name = self.text("keyVaultId").rpartition("/")[2], self.text("keyVaultSecretName")
+        return SecretUrl(vault, vault_suffix, name) if vault and name else None
 
     def may_cover(self, name: str) -> bool:
         return not self.names or any(covers(listed, name) for listed in self.names)
