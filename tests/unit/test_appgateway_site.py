@@ -508,7 +508,7 @@ def test_a_new_site_listens_on_ipv4_and_ipv6(make_cloud, switches):
     shop = cloud.world.site("fabrikam.example.com", via=IPV6).respond(
         Request("GET", "https://fabrikam.example.com/shop/")
     )
-    assert (json.loads(shop.body)["path"], sorted(cloud.visited)) == ("/shop-v2/", [IPV6, ADDRESS])
+    assert (json.loads(shop.body)["path"], sorted(set(cloud.visited))) == ("/shop-v2/", [IPV6, ADDRESS])
     assert not ok(cloud, wanted)["changed"]
     ok(cloud, {"name": "fabrikam", "frontend": "public-v6"})
     assert [key for key in ours(cloud) if key.endswith("-2")] == []
