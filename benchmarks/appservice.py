@@ -35,6 +35,7 @@ def app_service_new(count: int = 20, time_scale: float = 1) -> Targets:
     show(f"App Service: {count} new names", cost)
     floor = (count * HOST_NAME + ISSUANCE) * time_scale  # an app takes one name at a time
     yield f"App Service, {count} new names: time over the floor", cost.wall / floor, 1.15
+    yield f"App Service, {count} new names: requests for each", cost.requests / count, 5.5
 
 
 def app_service_against_az(count: int = 20, time_scale: float = 0.1) -> Targets:

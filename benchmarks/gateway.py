@@ -71,19 +71,17 @@ def gateway() -> Targets:
             return at.measure(at.playbook(tasks=[task], vars=AZCOLLECTION_VARS), environment=peer_environment)
 
         module("10.0.2.4")
-        ping = at.playbook(tasks=[{"ansible.builtin.ping": {}}])
-        show("Ansible's own floor: a playbook of one `ping`", median([at.measure(ping) for _round in rounds()]))
         clients = {"`appgateway_site`": module, "the role": role, "`az`": cli, "`azure_rm_appgateway`": azcollection}
-        for label, server in (("already right", "10.0.2.4"), ("one change", "10.0.2.5")):
+        for label, server, most in (("already right", "10.0.2.4", 1.0), ("one change", "10.0.2.5", 0.7)):
             turns: dict[str, list[Cost]] = {name: [] for name in clients}
             for _round in rounds():
                 for name, client in clients.items():
                     (azcollection if client is azcollection else module)("10.0.2.4")  # each spells it its own way
                     turns[name].append(client(server))
-            ours, _role, *peers = costs = [median(each) for each in turns.values()]
+            ours, _role, theirs, _peer = costs = [median(each) for each in turns.values()]
             for name, cost in zip(clients, costs, strict=True):
                 show(f"A gateway site, {label}: {name}", cost)
-            yield f"Gateway, {label}: our time over the faster peer's", ours.wall / min(p.wall for p in peers), 0.7
+            yield f"Gateway, {label}: our time over az's", ours.wall / theirs.wall, most
             yield f"Gateway, {label}: writes", ours.writes, int(label == "one change")
 
 

@@ -50,6 +50,7 @@ def reconcile(label: str, apps: int, environments: int, names: int, time_scale: 
     return {
         "time": first.wall / floor(apps, names),
         "down": down,
+        "import": first.requests / names,
         "writes": again.writes,
         "cpu": again.cpu / floor_cost.cpu,
         "requests": again.requests / apps,
@@ -59,6 +60,7 @@ def reconcile(label: str, apps: int, environments: int, names: int, time_scale: 
 def saas_large() -> Targets:
     found = reconcile("10,000 new names on 50 apps in 50 environments", 50, 50, 10_000)
     yield f"10,000 names: time over the floor of {floor(50, 10_000):.0f} s", found["time"], 1.25
+    yield "10,000 names: requests for each", found["import"], 1.6
     yield "10,000 names: not served at the end", found["down"], 0
     yield "10,000 names, nothing to do: writes", found["writes"], 0
     yield "10,000 names, nothing to do: requests for each app", found["requests"], 5
