@@ -14,6 +14,10 @@ NO_SLOT = {
     "appservice_https": {**APP, "domains": ["www.example.com"], "state": "absent", "slot": None},
     "functionapp_secrets": {**APP, "settings": [{"name": "A"}], "state": "absent", "slot": None},
 }
+NO_PROJECT = {
+    "gcp_https": {"name": "shop", "domains": ["www.example.com"], "project": None},
+    "gcp_certmap_https": {"name": "shop", "domains": ["www.example.com"], "project": " "},
+}
 
 
 def refused(role, variables, said):
@@ -32,6 +36,7 @@ def refused(role, variables, said):
 def test_a_slip_is_refused_before_any_request(tmp_path):
     tasks = [refused(role, variables, "is not a variable") for role, variables in SLIPS.items()]
     tasks += [refused(role, variables, "slot") for role, variables in NO_SLOT.items()]
+    tasks += [refused(role, variables, "project") for role, variables in NO_PROJECT.items()]
     (playbook := tmp_path / "site.yml").write_text(
         json.dumps([{"hosts": "localhost", "gather_facts": False, "tasks": tasks}])
     )

@@ -207,6 +207,18 @@ def test_a_map_that_the_front_ends_do_not_serve_is_detached_again(make_cloud, mo
     assert (result["reason"], cloud.serves(A), cloud.serves(B)) == ("certificate_not_served", True, True)
 
 
+@pytest.mark.parametrize("drain_time", [0, 40])
+def test_the_map_returns_if_the_classic_certificates_do_not_take_over(make_cloud, monkeypatch, drain_time):
+    cloud = make_cloud(classic())
+    ok(cloud, A, B, on=MOVE)
+    site = cloud.world.site
+    monkeypatch.setattr(cloud.world, "site", lambda *where: site(*where) if "certificateMap" in proxy(cloud) else None)
+    result = role(cloud, **BACK, drain_time=drain_time)
+    assert (result["reason"], "attached again" in result["msg"]) == ("certificate_not_served", True)
+    cloud.clock.sleep(40)
+    assert (cloud.serves(A), len(entries(cloud))) == (True, 3)
+
+
 def test_an_entry_that_serves_the_wrong_certificate_gives_the_name_back_to_the_wildcard(make_cloud, monkeypatch):
     cloud = make_cloud(classic())
     ok(cloud, STAR, on=MOVE)

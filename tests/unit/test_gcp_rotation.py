@@ -309,8 +309,8 @@ def test_one_that_has_expired_is_not_live_and_is_replaced(cloud):
 def test_a_name_that_google_can_no_longer_validate_is_not_live(make_cloud):
     cloud = make_cloud(scenario([A, B]))
     certificates(cloud)["shop"].domain_status[B] = "FAILED_CAA_CHECKING"
-    for result in (cloud.ok("gcp_managed_cert_info"), cloud.fails(ROTATE, "caa_lookup_failed", **QUICKLY)):
-        assert (statuses(result)[A], statuses(result)[B]) == (("live", "ok"), ("failed", "caa_lookup_failed"))
+    for result in (cloud.ok("gcp_managed_cert_info"), cloud.fails(ROTATE, "validation_failed", **QUICKLY)):
+        assert (statuses(result)[A], statuses(result)[B]) == (("live", "ok"), ("failed", "validation_failed"))
     assert "will not renew" in result["msg"]
 
 

@@ -128,7 +128,7 @@ class CertificateManager:
         try:
             return self._session.items(f"list the {key} of project {self._project}", path, key, pageSize=1000)
         except CloudError as error:
-            if error.status == 403 and "or it is disabled" in str(error):
+            if error.lacks_right and "or it is disabled" in str(error):
                 raise Failure(
                     "api_disabled",
                     f"The Certificate Manager API is not enabled in project {self._project}. Run `gcloud services "

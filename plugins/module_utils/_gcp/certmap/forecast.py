@@ -40,7 +40,9 @@ class Forecast:
 
 def forecast(observed: Observed, gets_to: Callable[[str, Action], bool] = lambda _name, _action: True) -> Forecast:
     """`gets_to` says whether a listed name comes as far as a step."""
-    observed, writes, uncovered = _without_waits(observed), [], []
+    observed = _without_waits(observed)
+    writes: list[Write] = []
+    uncovered: list[str] = []
     for _round in range(_MOST_ROUNDS):
         plan = Plan(observed)
         uncovered += plan.primary.uncovered

@@ -15,9 +15,9 @@ from ..._https.memory import Memory
 from ..._https.places import Place, Platform
 from ..._https.target import NameStatus, Status
 from ..._https.visit import Visit
-from ..._problems import Problem, name_list
+from ..._patience import patience_for_undo
+from ..._problems import Problem
 from ..._task import Json, Task
-from ..._wait import converge
 from ..auth import sign_in
 from ..compute.api import Compute, require_sdk
 from ..compute.model import HTTPS
@@ -25,7 +25,7 @@ from .api import CertificateManager
 from .arrival import arrival_of
 from .forecast import diff, forecast, missing_map
 from .limits import failed_renewals, limits_ahead
-from .model import AUTHORIZATIONS, CERTIFICATES, ENTRIES, Verb, Write, base_of, entry_deletion, entry_write, proxy_key
+from .model import AUTHORIZATIONS, CERTIFICATES, ENTRIES, Verb, Write, base_of, entry_deletion, entry_write
 from .observed import Observed
 from .options import Wanted
 from .permissions import check_permissions
@@ -33,6 +33,7 @@ from .plan import TIDYING, Plan
 from .reader import Reader, Switches
 from .removal import held_names, left_over, obsolete_addresses
 from .steps import WORK
+from .switching import Switched, Switcher
 from .writes import Attempts, Writer
 
 
@@ -45,8 +46,7 @@ class _Note:
     requested: set[str] = field(default_factory=set)  # certificates
     kept: set[str] = field(default_factory=set)  # the labels of those that Google will not delete
     earlier_certificates: dict[str, tuple[str, ...]] = field(default_factory=dict)  # for an undo, by name
-    attached: set[str] = field(default_factory=set)  # the proxies that this run gave the map
-    detached: Problem | None = None  # why it took the map off them again
+    switched: Switched = field(default_factory=Switched)
 
 
 class CertificateMap(FrontEnd):
@@ -63,13 +63,15 @@ class CertificateMap(FrontEnd):
         self._api, self._compute = CertificateManager(task, self._account), Compute(task, account=self._account)
         self._reader = Reader(task, self._api, self._compute, wanted, note.switches)
         self._writer = Writer(task, self._api, wanted.map, note.attempts, self._reader.read_map)
+        link = self._api.link(wanted.map)
+        self._switcher = Switcher(task, self._compute, self._reader, link, note.switches, note.switched)
         self._request = Request({})
         self._leaving: Sequence[str] = ()
         if note.held_before is None:
             note.held_before = list(self.held())
         self._held_before = dict.fromkeys(note.held_before)
         if wanted.remove_map:
-            self._reader.read_way_back()
+            self._reader.read_way_back(note.switched.before)
         self._plan = Plan(self._observed())
         if awaits_addresses and wanted.to_serve and not self.has_proxy:
             raise BadInput(f"No proxy has the map {wanted.map}, so give target_https_proxies.")
@@ -101,7 +103,7 @@ class CertificateMap(FrontEnd):
         plan, arrivals = self._replan(), {}
         for name, planned in plan.names.items():
             arrival = arrival_of(planned, plan.steps_for(name), plan.observed, request.wants_certificate_first(name))
-            arrivals[name] = replace(arrival, blocker=self._note.detached or arrival.blocker)
+            arrivals[name] = replace(arrival, blocker=self._note.switched.undone or arrival.blocker)
         return arrivals
 
     def dropped(self) -> Collection[str]:
@@ -114,6 +116,8 @@ class CertificateMap(FrontEnd):
 
     def chores(self) -> Mapping[str, Step]:
         plan = self._plan if self._wanted.present else self._replan()
+        if self._wanted.remove_map and (undone := self._note.switched.undone):
+            return {f"map {self._wanted.map}": Step(Action.REMOVE, Status.FAILED, undone)}
         return {label: job.step for label, job in plan.chores.items() if label not in self._note.kept}
 
     def take(self, steps: Mapping[str, Step]) -> Mapping[str, Refusal]:
@@ -122,12 +126,13 @@ class CertificateMap(FrontEnd):
             return dict.fromkeys(labels, refused[creation[0]])
         writes = self._plan.writes_for(labels)
         if switching := [label for write in writes if write.collection == HTTPS for label in writes[write]]:
-            return self._switch(switching)
+            self._switch(switching)
+            return {}
         self._remember(writes)
         return self._tidy(writes) if all(label.startswith(TIDYING) for label in labels) else self._make(writes)
 
     def undo(self, names: Sequence[str]) -> Mapping[str, Refusal]:
-        if self._detach_for(names):
+        if self._switcher.detach_for(names):
             return {}
         contents, writes = self._reader.read_map(), {}
         for name in names:
@@ -142,8 +147,7 @@ class CertificateMap(FrontEnd):
         """A wait that ends by the clock needs no read until it is over."""
         if any(step.until <= time.time() for step in under_way.values()):
             self._reader.read_map()
-        if self._wanted.remove_map:
-            self._reader.read_way_back()
+        self._look_at_the_way_back()
         return {}
 
     def read_again(self) -> None:
@@ -166,7 +170,9 @@ class CertificateMap(FrontEnd):
         def gets_to(name: str, action: Action) -> bool:
             return any(step.action is action for step in ahead.get(name, ()))
 
-        return diff([*self._writer.made, *(forecast(self._observed(), gets_to).writes if ahead else ())])
+        return diff(
+            [*self._writer.made, *self._switcher.made, *(forecast(self._observed(), gets_to).writes if ahead else ())]
+        )
 
     def warnings(self) -> Sequence[str]:
         return list(failed_renewals(self._plan))
@@ -266,51 +272,19 @@ class CertificateMap(FrontEnd):
 
     def _is_about_to_get_it(self, proxy: str) -> bool:
         """So that the look before the switch sees what its classic certificates give."""
-        return not self._note.detached and any(write.id == proxy for write in self._plan.switch.writes)
+        return not self._note.switched.undone and any(write.id == proxy for write in self._plan.switch.writes)
 
-    def _switch(self, labels: Sequence[str]) -> Mapping[str, Refusal]:
-        """A proxy takes a map under no precondition, so the write follows a fresh read and plan at once."""
+    def _switch(self, labels: list[str]) -> None:
+        def due() -> list[Write]:
+            return [write for write in self._replan().writes_for(labels) if write.collection == HTTPS]
 
-        def read() -> Plan:
-            self._reader.read_map()
-            self._reader.read_proxies()
-            return self._replan()
+        if self._wanted.remove_map:
+            self._note.switched.before = self._reader.look_before_detaching()
+        self._switcher.switch(due)
 
-        def due(plan: Plan) -> list[Write] | None:
-            return [write for write in plan.writes_for(list(labels)) if write.collection == HTTPS] or None
-
-        self._compute.writer()
-        converge(self._task, "the proxies", read, due, lambda _plan, writes: self._set_maps(writes))
-        return {}
-
-    def _set_maps(self, writes: Sequence[Write]) -> None:
-        for write in writes:
-            proxy = self._reader.observed().compute.proxies[proxy_key(write.id)]
-            if write.uses:
-                self._note.attached.add(proxy.key)
-            self._writer.made.append(write)
-            try:
-                self._compute.set_certificate_map(proxy, self._api.link(self._wanted.map) if write.uses else None)
-            finally:  # a write whose reply was lost may have been made
-                self._note.switches.at[proxy.key] = time.time()
-
-    def _detach_for(self, names: Sequence[str]) -> bool:
-        """Take the map off the proxies that this run gave it, if their classic certificates served one of the names."""
-
-        def read() -> Observed:
-            self._reader.read_proxies()
-            return self._reader.observed()
-
-        def due(observed: Observed) -> list[Write] | None:
-            given = [proxy for proxy in observed.attached if proxy.key in self._note.attached]
-            return [Write(Verb.UPDATE, HTTPS, proxy.name, used=(self._wanted.map,)) for proxy in given] or None
-
-        observed = self._reader.observed()
-        switched = [proxy for proxy in observed.proxies if proxy.key in self._note.attached]
-        broken = [name for name in names if any(observed.classic_covers(proxy, name) for proxy in switched)]
-        if not broken:
-            return False
-        found = f"With the map attached, {name_list(broken)} did not get a valid certificate, so it was detached."
-        self._note.detached = Problem("certificate_not_served", found, "The classic certificates serve again.")
-        converge(self._task, "the proxies", read, due, lambda _observed, writes: self._set_maps(writes))
-        return True
+    def _look_at_the_way_back(self) -> None:
+        """The map returns if a name that it served is down without it."""
+        switched = self._note.switched
+        if self._wanted.remove_map and (broken := self._reader.read_way_back(switched.before)):
+            with patience_for_undo(self._task):
+                switched.undone = self._switcher.attach_again(broken)

@@ -27,7 +27,8 @@ class Observed:
     held_before: Collection[str] = ()  # the names that the map held when the run began
     unproved: Collection[str] = ()  # names for which visits have yet to show the certificate
     made: Collection[str] = ()  # the certificates that this run asked for
-    still_on_map: Collection[str] = ()  # names that do not get their classic certificate, though the map is detached
+    # The names that do not get their classic certificate, though the map is detached. None until it has drained.
+    still_on_map: Collection[str] | None = ()
 
     def has_map(self, proxy: classic.Proxy) -> bool:
         return proxy.certificate_map.endswith(f"/{MAPS}/{self.contents.map}")

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field, replace
 from ..._dns.resolver import Resolver
 from ..._https.address import NameDns
 from ..._https.options import RunOptions
-from ..._https.verdict import Inspector, Outcome
+from ..._https.verdict import Baseline, Inspector, Outcome
 from ..._https.visit import Visit
+from ..._problems import Problem
 from ..._task import Task
 from ..._wait import in_parallel
 from ..compute.api import Compute
@@ -69,19 +70,27 @@ class Reader:
         found = zip(domains, in_parallel(read, domains), strict=True) if domains else ()
         self._challenges |= {domain: challenge for domain, challenge in found if challenge}
 
-    def read_way_back(self) -> None:
-        """Once a detached map has drained, see whether visitors get the classic certificates."""
+    def look_before_detaching(self) -> dict[str, Baseline]:
+        return Inspector().look_before(self._visits_on_the_way_back())
+
+    def read_way_back(self, before: Mapping[str, Baseline]) -> Problem | None:
+        """Once a detached map has drained, see what visitors get. Returns why a name is worse off than `before`."""
         observed = self.observed()
-        has_drained = bool(observed.last_switch) and not observed.attached and drained_at(observed) <= observed.now
-        if not (has_drained and self._task.options(RunOptions).visit):
-            return
-        visits = {name: _visits_that_tell_the_map(name, observed) for name in names_going_back(observed)}
-        lagging = []
-        for name, verdict in Inspector().look(visits, {}).items():
-            is_the_maps = verdict.outcome is Outcome.GOOD and any(visit.thumbprints for visit in visits[name])
-            if is_the_maps or verdict.outcome >= Outcome.WRONG:
-                lagging.append(name)
-        self._observed = replace(self._observed, still_on_map=lagging)
+        if observed.attached or drained_at(observed) > observed.now:
+            self._observed = replace(self._observed, still_on_map=None)
+            return None
+        visits = self._visits_on_the_way_back() if observed.last_switch else {}
+        verdicts = Inspector().look(visits, before)
+        wrong = {name: verdict.problem for name, verdict in verdicts.items() if verdict.outcome >= Outcome.WRONG}
+        telling = [name for name in visits if any(visit.thumbprints for visit in visits[name])]
+        on_map = [name for name in telling if verdicts[name].outcome is Outcome.GOOD]
+        self._observed = replace(self._observed, still_on_map=[*wrong, *on_map])
+        return next((problem for name, problem in wrong.items() if name in before), None)
+
+    def _visits_on_the_way_back(self) -> dict[str, list[Visit]]:
+        observed = self.observed()
+        names = names_going_back(observed) if self._task.options(RunOptions).visit else []
+        return {name: _visits_that_tell_the_map(name, observed) for name in names}
 
     def _earlier_switches(self) -> dict[str, float]:
         """A run that was killed may just have attached or detached the map. Only Compute's operations tell when."""

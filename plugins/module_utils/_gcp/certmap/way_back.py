@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ..._errors import Failure
 from ..._https.front_end import Action
 from ..._problems import Problem, name_list
@@ -33,16 +35,22 @@ def plan_way_back(observed: Observed) -> Job | None:
         return None
     problem = Problem("leaving", f"The map {contents.map} has yet to be removed.")
     if observed.attached:
-        detach = (Write(Verb.UPDATE, HTTPS, proxy.name, used=(contents.map,)) for proxy in observed.attached)
-        return to_write(Action.REMOVE, problem, *detach)
+        return to_write(Action.REMOVE, problem, *detaching(observed.attached, observed))
     if not contents.entries:
         return to_write(Action.REMOVE, problem, Write(Verb.DELETE, MAPS, contents.map))
-    if drained_at(observed) > observed.now:
+    if observed.still_on_map is None:
         return to_await(Action.REMOVE, problem, drained_at(observed))
     if observed.still_on_map:
         found = "The map is detached, but the load balancer does not yet serve its classic certificate for"
-        return to_await(Action.REMOVE, Problem("timeout", f"{found} {name_list(observed.still_on_map)}.", "Run again."))
+        return to_await(
+            Action.REMOVE,
+            Problem("certificate_spreading", f"{found} {name_list(observed.still_on_map)}.", "Run again."),
+        )
     return to_write(Action.REMOVE, problem, *map(entry_deletion, contents.entries.values()))
+
+
+def detaching(proxies: Sequence[Proxy], observed: Observed) -> list[Write]:
+    return [Write(Verb.UPDATE, HTTPS, proxy.name, used=(observed.contents.map,)) for proxy in proxies]
 
 
 def drained_at(observed: Observed) -> float:

@@ -128,7 +128,7 @@ class Writer:
             raise CloudError(f"{error} {DELETE_RIGHTS}", error.status, error.code)
         if error.lacks_right or error.status == 401:
             raise error
-        may_be_lag = error.status != 403 and lasted < _LAG[write.verb]
+        may_be_lag = not error.is_protected and lasted < _LAG[write.verb]
         return Refusal(Problem("cloud_refused", str(error)), Retry.BUSY if may_be_lag else None)
 
     def _put_off(self, write: Write, error: Transient, lasted: float) -> Refusal:

@@ -20,7 +20,7 @@ _CAUSES = {
         "Check that its A and AAAA records lead only to the load balancer's port 443.",
     ),
     "FAILED_CAA_FORBIDDEN": ("caa_forbids", "Allow pki.goog and letsencrypt.org in its CAA records."),
-    "FAILED_CAA_CHECKING": ("caa_lookup_failed", "Its CAA records could not be read: check name servers and DNSSEC."),
+    "FAILED_CAA_CHECKING": ("validation_failed", "Its CAA records could not be read: check name servers and DNSSEC."),
     "FAILED_RATE_LIMITED": ("rate_limited", "The certificate authority is throttling it: wait, or ask Google."),
 }
 

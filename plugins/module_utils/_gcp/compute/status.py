@@ -37,7 +37,7 @@ def given_up(certificate: Certificate) -> Problem:
 
 def _not_served_yet(name: str, certificate: Certificate | None, reported: Problem | None) -> Standing:
     if not certificate:
-        return Status.ISSUING, Problem("certificate_pending", f"No certificate has been asked for {name} yet.")
+        return Status.ISSUING, Problem("no_certificate", f"No certificate has been asked for {name} yet.")
     if certificate.status == FAILED_FOR_GOOD:
         return Status.FAILED, with_report(given_up(certificate), reported)
     if certificate.status == "ACTIVE":
