@@ -24,6 +24,7 @@ from tests.support.certmap import (
     zone,
 )
 from tests.support.google import add, serving
+from tests.support.google import proxy as proxy_object
 
 BACK = {"on": MOVE, "state": "absent", "remove_map": True}
 
@@ -212,11 +213,21 @@ def test_the_map_returns_if_the_classic_certificates_do_not_take_over(make_cloud
     cloud = make_cloud(classic())
     ok(cloud, A, B, on=MOVE)
     site = cloud.world.site
-    monkeypatch.setattr(cloud.world, "site", lambda *where: site(*where) if "certificateMap" in proxy(cloud) else None)
+    web = proxy_object(cloud)
+    monkeypatch.setattr(cloud.world, "site", lambda *where: site(*where) if web.certificate_map else None)
     result = role(cloud, **BACK, drain_time=drain_time)
     assert (result["reason"], "attached again" in result["msg"]) == ("certificate_not_served", True)
     cloud.clock.sleep(40)
     assert (cloud.serves(A), len(entries(cloud))) == (True, 3)
+
+
+def test_a_later_run_fails_if_the_classic_certificates_did_not_take_over(make_cloud, monkeypatch):
+    cloud = make_cloud(classic())
+    ok(cloud, A, B, on=MOVE)
+    assert ok(cloud, **BACK, wait=False)["phase"] == "draining"
+    cloud.clock.sleep(60)
+    monkeypatch.setattr(cloud.world, "site", lambda *_where: None)
+    assert (role(cloud, **BACK, wait=False)["reason"], cloud.writes) == ("certificate_not_served", [])
 
 
 def test_an_entry_that_serves_the_wrong_certificate_gives_the_name_back_to_the_wildcard(make_cloud, monkeypatch):

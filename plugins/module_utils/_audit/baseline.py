@@ -18,6 +18,17 @@ _IDENTITY = ("severity", "code", "resource", "subject")
 _ALERT_DAYS = (14, 7, 3, 1)  # an expiry is news again with this few days left
 # Reports are stored, and this is the only place where an AWX artifact has the day.
 _EXPIRY_DAY = re.compile(r"expires on (\d{4}-\d\d-\d\d)")
+# By the code of a Google proxy's finding, those that release 1.1 gave it.
+_FORMER_CODES = {
+    "certificate_failed": ("provisioning_failed",),
+    "validation_failed": ("not_visible", "caa_lookup_failed"),
+}
+
+
+def codes_of(finding: Json) -> tuple[str, ...]:
+    """Its code, and those under which a stored baseline or list of findings to ignore may have it."""
+    former = _FORMER_CODES.get(finding["code"], ()) if finding["resource"].startswith("proxy ") else ()
+    return (finding["code"], *former)
 
 
 class Baseline:
@@ -31,7 +42,8 @@ class Baseline:
                 self._urgency[key] = max(self._urgency.get(key, 0), _urgency(finding, report.get("checked_at")))
 
     def is_new(self, finding: Json, checked_at: str) -> bool:
-        before = self._urgency.get(_identity(finding))
+        known = (self._urgency.get(_identity(finding | {"code": code})) for code in codes_of(finding))
+        before = next((urgency for urgency in known if urgency is not None), None)
         return before is None or _urgency(finding, checked_at) > before
 
 

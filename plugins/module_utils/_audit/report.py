@@ -8,7 +8,7 @@ import shutil
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from .._names import covers, fold, host_name, host_names, is_pattern, split_list
 from .._problems import MOST_CHARACTERS, Problem, by_cause
 from .._task import Json, Task
 from .._wait import in_parallel
-from .baseline import FORMAT, Baseline, read_baseline
+from .baseline import FORMAT, Baseline, codes_of, read_baseline
 from .expected import compare
 from .findings import (
     USUAL_MIN_DAYS,
@@ -223,7 +223,7 @@ def _ranked(findings: Sequence[Finding], ignore: Sequence[str], baseline: Baseli
     listed = [
         {
             **asdict(each),
-            "ignored": not accepted.isdisjoint((each.code, _key(each))),
+            "ignored": not accepted.isdisjoint(_ways_to_name(each)),
             "new": baseline.is_new(vars(each), checked_at),
         }
         for each in dict.fromkeys(findings)
@@ -240,6 +240,12 @@ def _ranked(findings: Sequence[Finding], ignore: Sequence[str], baseline: Baseli
             f["found"],
         ),
     )
+
+
+def _ways_to_name(finding: Finding) -> list[str]:
+    """In audit_ignore: by a code alone, or with the subject."""
+    codes = codes_of(vars(finding))
+    return [*codes, *(_key(replace(finding, code=code)) for code in codes)]
 
 
 def _key(finding: Finding) -> str:

@@ -115,7 +115,7 @@ class Reporter:
         unready = {name: decision for name, decision in plan.decisions.items() if name not in as_asked}
         problems = {name: decision.problem for name, decision in unready.items() if not self._is_excused(decision)}
         # A name that only waits for the cloud is seldom the cause, and the first problem gives the task its reason.
-        causes_first = sorted(problems, key=lambda name: unready[name].waits_for is Wait.CLOUD)
+        causes_first = sorted(problems, key=lambda name: _remoteness(unready[name]))
         return {name: problem for name in causes_first if (problem := problems[name])}
 
     def _is_excused(self, decision: Decision) -> bool:
@@ -155,3 +155,10 @@ def _about_the_move(case: Case) -> Json:
     kept_until = case.progress.release_at or (0 if old_host.has_visitors else old_host.marked)
     keys = {"moving_from": old_host.place.id, "kept_until": math.ceil(kept_until), "caveat": case.arrival.caveat}
     return {key: value for key, value in keys.items() if value}
+
+
+def _remoteness(decision: Decision) -> int:
+    """How far a decision is from being the cause of a failure."""
+    if decision.waits_for is not Wait.CLOUD:
+        return 0
+    return 2 if decision.step and decision.step.follows_others else 1

@@ -70,8 +70,8 @@ class CertificateMap(FrontEnd):
         if note.held_before is None:
             note.held_before = list(self.held())
         self._held_before = dict.fromkeys(note.held_before)
-        if wanted.remove_map:
-            self._reader.read_way_back(note.switched.before)
+        if wanted.remove_map and not note.switched.proxies:  # an earlier run may have detached it
+            note.switched.undone = self._reader.read_way_back({})
         self._plan = Plan(self._observed())
         if awaits_addresses and wanted.to_serve and not self.has_proxy:
             raise BadInput(f"No proxy has the map {wanted.map}, so give target_https_proxies.")
@@ -170,9 +170,8 @@ class CertificateMap(FrontEnd):
         def gets_to(name: str, action: Action) -> bool:
             return any(step.action is action for step in ahead.get(name, ()))
 
-        return diff(
-            [*self._writer.made, *self._switcher.made, *(forecast(self._observed(), gets_to).writes if ahead else ())]
-        )
+        expected = forecast(self._observed(), gets_to).writes if ahead else []
+        return diff([*self._writer.made, *self._switcher.made, *expected])
 
     def warnings(self) -> Sequence[str]:
         return list(failed_renewals(self._plan))
@@ -287,4 +286,4 @@ class CertificateMap(FrontEnd):
         switched = self._note.switched
         if self._wanted.remove_map and (broken := self._reader.read_way_back(switched.before)):
             with patience_for_undo(self._task):
-                switched.undone = self._switcher.attach_again(broken)
+                switched.undone = self._switcher.attach_again(broken) if switched.proxies else broken

@@ -39,6 +39,8 @@ class Reader:
         self._challenges: dict[str, Challenge] = {}
         contents, resources = api.read(wanted.map), compute.resources((HTTPS,))
         self._observed = Observed(wanted, 0.0, contents, resources, {}, switches.at, challenges=self._challenges)
+        if wanted.remove_map:
+            self._observed = replace(self._observed, still_on_map=None)
         if proxies := self._observed.proxies:
             self._observed = replace(self._observed, addresses=compute.addresses([proxies[0].key]))
         if not switches.were_read:
@@ -74,7 +76,7 @@ class Reader:
         return Inspector().look_before(self._visits_on_the_way_back())
 
     def read_way_back(self, before: Mapping[str, Baseline]) -> Problem | None:
-        """Once a detached map has drained, see what visitors get. Returns why a name is worse off than `before`."""
+        """Once a detached map has drained, see what visitors get. Returns why a name is down that was not before."""
         observed = self.observed()
         if observed.attached or drained_at(observed) > observed.now:
             self._observed = replace(self._observed, still_on_map=None)
@@ -85,7 +87,7 @@ class Reader:
         telling = [name for name in visits if any(visit.thumbprints for visit in visits[name])]
         on_map = [name for name in telling if verdicts[name].outcome is Outcome.GOOD]
         self._observed = replace(self._observed, still_on_map=[*wrong, *on_map])
-        return next((problem for name, problem in wrong.items() if name in before), None)
+        return next((problem for name, problem in wrong.items() if name in before or not before), None)
 
     def _visits_on_the_way_back(self) -> dict[str, list[Visit]]:
         observed = self.observed()

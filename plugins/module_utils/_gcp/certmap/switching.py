@@ -23,7 +23,7 @@ class Switched:
 
     proxies: set[str] = field(default_factory=set)  # the keys of those that got or lost the map
     before: dict[str, Baseline] = field(default_factory=dict)  # what each name gave before the map was detached
-    undone: Problem | None = None  # why the run switched them back
+    undone: Problem | None = None  # why the switch has failed
 
 
 class Switcher:
@@ -44,9 +44,7 @@ class Switcher:
             return due()
 
         self._compute.writer()
-        converge(
-            self._task, "the proxies", read, lambda writes: writes or None, lambda _due, writes: self._send(writes)
-        )
+        converge(self._task, "the proxies", read, lambda found: found or None, lambda _due, writes: self._send(writes))
 
     def detach_for(self, names: Sequence[str]) -> bool:
         """Take the map off the proxies that this run gave it, if their classic certificates served one of the names."""

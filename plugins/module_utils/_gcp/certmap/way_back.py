@@ -42,10 +42,8 @@ def plan_way_back(observed: Observed) -> Job | None:
         return to_await(Action.REMOVE, problem, drained_at(observed))
     if observed.still_on_map:
         found = "The map is detached, but the load balancer does not yet serve its classic certificate for"
-        return to_await(
-            Action.REMOVE,
-            Problem("certificate_spreading", f"{found} {name_list(observed.still_on_map)}.", "Run again."),
-        )
+        lagging = Problem("certificate_spreading", f"{found} {name_list(observed.still_on_map)}.", "Run again.")
+        return to_await(Action.REMOVE, lagging)
     return to_write(Action.REMOVE, problem, *map(entry_deletion, contents.entries.values()))
 
 
