@@ -71,8 +71,8 @@ def test_an_artifact_is_a_baseline(make_cloud, as_text, scope):
 def test_a_google_finding_is_known_by_its_code_of_release_1_1(make_cloud, resource, passes):
     cloud, now = make_cloud({}), OLD | {"code": "certificate_failed", "resource": resource}
     stored = {"findings": [now | {"code": "provisioning_failed"}]}
-    for given in ({"baseline": stored}, {"ignore": ["provisioning_failed"]}):
-        assert report(cloud, now, **given)["outcome"]["passed"] == passes
+    for options in ({"baseline": stored}, {"ignore": ["provisioning_failed"]}):
+        assert report(cloud, now, **options)["outcome"]["passed"] == passes
 
 
 @pytest.mark.parametrize("key", ["severity", "code", "resource", "subject"])

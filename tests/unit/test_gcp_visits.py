@@ -92,11 +92,13 @@ def test_a_first_certificate_is_not_live_on_a_schedule_until_it_is_shown(make_cl
     assert phases == ["issuing", "settling", "done"]
 
 
-def test_a_first_certificate_that_a_killed_run_left_is_awaited(make_cloud):
-    cloud, options = make_cloud(scenario()), {**QUICKLY, "name": "own", "domains": [B]}
+@pytest.mark.parametrize("issuance", [3, 900])
+def test_a_first_certificate_that_a_killed_run_left_is_awaited(make_cloud, issuance):
+    cloud = make_cloud(scenario(delays=QUICK | {"google_issuance": issuance}))
+    options = {**QUICKLY, "name": "own", "domains": [B]}
     with cloud.killed_after(2):
         cloud.ok(ROTATE, **options)
-    time.sleep(20)
+    time.sleep(issuance + 17)
     assert not cloud.serves(B)
     assert (cloud.ok(ROTATE, **options)["ready"], cloud.serves(B), cloud.writes) == ([B], True, [])
 

@@ -52,9 +52,10 @@ class Timing:
         """Whether this run saw the target come into service."""
         return self._note.arriving == plan.name
 
-    def is_younger_than_settle_time(self, plan: Plan) -> bool:
-        """Then no earlier run has stayed for the target: one was cut short."""
-        return plan.target is not None and time.time() < plan.target.created + self._settle
+    def may_be_unsettled(self, plan: Plan) -> bool:
+        """Whether a run that was cut short, or did not wait, may have left the target on its way to the front ends."""
+        leaves_it_time = self._settle > 0 or not self._waits
+        return leaves_it_time and self.may_be_spreading(plan)
 
     def may_be_spreading(self, plan: Plan) -> bool:
         """Whether Google's own figures still allow that a front end lacks the target."""

@@ -113,7 +113,7 @@ class Visits:
             return True
         if any(cert.expired and any(map(cert.covers, plan.names)) for cert in plan.carried):
             return True
-        return timing.is_younger_than_settle_time(plan) or (not self._waits and timing.may_be_spreading(plan))
+        return timing.may_be_unsettled(plan)
 
 
 def _stage(plan: Plan) -> str:
