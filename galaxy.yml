@@ -22,7 +22,6 @@ build_ignore:
   - build
   # These use other collections, or import a playbook by its full name. Galaxy's lint can resolve neither.
   - examples/awx/configure.yml
-  - examples/lets-encrypt.yml
   - examples/saas/site.yml
   - extensions
   - live.yml

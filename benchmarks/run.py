@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import sys
 
-from benchmarks import appservice, certmap, containerapps, floor, function_apps, gateway, google, saas
+from benchmarks import acme, appservice, certmap, containerapps, floor, function_apps, gateway, google, saas
 from tests.support.peers import require_loopback_only
 
-TOPICS = (floor, containerapps, google, function_apps, gateway, appservice, certmap, saas)
+TOPICS = (floor, containerapps, google, function_apps, gateway, appservice, certmap, saas, acme)
 ROWS = {row.__name__: row for topic in TOPICS for row in topic.ROWS}
 
 

@@ -25,6 +25,7 @@
                 - google-certificates
                 - google-certificate-manager
                 - application-gateway
+                - acme
                 - audit
               loop_control:
                 loop_var: demo_job

@@ -144,6 +144,14 @@ def test_google_load_balancer(launch, world):
     assert world.site("shop.example.dev"), 'the answer "false" purged the certificate'
 
 
+def test_certificate_by_acme(launch, world):
+    answers = {"key_vault_acme_vault": "gateway-certs", "key_vault_acme_terms_agreed": "true", "certificate": "site"}
+    artifacts, _output = launch("acme.yml", answers | {"domains": "Example.com \r\n*.example.com\n"})
+    stored = artifacts["key_vault_acme"]["gateway-certs"]["certificates"]["site"]
+    assert (stored["domains"], stored["status"]) == (["example.com", "*.example.com"], "live")
+    assert len(world.state()["vault_certificates"]["gateway-certs"]["site"]["versions"]) == 1
+
+
 def test_web_app(launch, world):
     given = {"resource_group": "web", "app": "portal", "domains": "Portal.example.com \r\n", "dns": "azure"}
     artifacts, _output = launch("app-service.yml", {f"appservice_https_{key}": text for key, text in given.items()})

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-import yaml
 
 from tests.support.playbooks import ROOT, live_sandbox, run_playbook
 
@@ -17,7 +16,7 @@ SERVED = {
     "container-apps.yml": ["shop.example.net", "example.com", "www.example.com"],
     "google-certificates.yml": ["shop.example.dev"],
 }
-TESTED_APART = {"audit.yml", "fleet.yml", "fleet-inventory.yml", "lets-encrypt.yml"}
+TESTED_APART = {"audit.yml", "fleet.yml", "fleet-inventory.yml"}
 
 
 @pytest.fixture
@@ -57,28 +56,3 @@ def test_the_fleet_reports_a_name_that_waits_for_its_owner(sandbox, tmp_path):
         pytest.fail(output[-8000:])
     assert "asuid.portal.example.net" in output.split("Show the records that are still to be made")[1]
     assert not world.site("portal.example.net")
-
-
-def without_acme(tasks):
-    """Ansible looks up a task's module even when its tag is skipped, so those tasks are cut out."""
-    kept = [task for task in tasks if "acme" not in task.get("tags", [])]
-    return [{**task, "block": without_acme(task["block"])} if "block" in task else task for task in kept]
-
-
-def test_lets_encrypt_apart_from_its_acme_tasks(sandbox, tmp_path):
-    world, environment = sandbox
-    (play,) = yaml.safe_load((EXAMPLES / "lets-encrypt.yml").read_text())
-    (tmp_path / "site.yml").write_text(yaml.safe_dump([{**play, "tasks": without_acme(play["tasks"])}]))
-    keys = tmp_path / ".lets-encrypt" / "example.com"
-    keys.mkdir(parents=True)
-    issued = world.issue("*.example.com")
-    issued.cert_chain_pems[0].write_to_path(keys / "fullchain.pem")
-    issued.private_key_pem.write_to_path(keys / "site.key")
-    order = {"challenge_data_dns": {"_acme-challenge.example.com": ["token"]}}
-    answers = json.dumps({"renewal": {"should_renew": True}, "placed": order})
-
-    output = run_playbook("site.yml", tmp_path, environment, "-e", answers, "-v")
-
-    assert [e["method"] for e in world.log if e["write"] and "_acme-challenge" in e["path"]] == ["PUT", "DELETE"]
-    assert world.site("anything.example.com")
-    assert issued.private_key_pem.bytes().decode().splitlines()[1] not in output

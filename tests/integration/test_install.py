@@ -12,7 +12,7 @@ from tests.support.playbooks import BIN, ROOT, ansible_environment, run_playbook
 
 SHIPPED_FILES = {"LICENSE", "README.md", "requirements.txt"}
 SHIPPED_FOLDERS = {"changelogs", "docs", "examples", "meta", "playbooks", "plugins", "roles", "sandbox"}
-LEFT_OUT = {"examples/awx/configure.yml", "examples/lets-encrypt.yml", "examples/saas/site.yml"}
+LEFT_OUT = {"examples/awx/configure.yml", "examples/saas/site.yml"}
 INDEXES = {"FILES.json", "MANIFEST.json"}
 # What the tools and `make live` leave in a work tree.
 LITTER = [

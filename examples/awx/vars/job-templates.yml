@@ -36,6 +36,23 @@ job_templates:
         default: external
         required: true
 
+  # Give it a daily schedule: the same job renews the certificate.
+  - name: A certificate by ACME, in Key Vault
+    playbook: acme.yml
+    credentials: [azure]
+    extra_vars:
+      key_vault_acme_dns: azure
+    survey:
+      - {variable: key_vault_acme_vault, question_name: Key vault, type: text, required: true}
+      - {variable: certificate, question_name: Name in the vault, type: text, required: true}
+      - {variable: domains, question_name: "Host names, one on each line", type: textarea, required: true}
+      - variable: key_vault_acme_terms_agreed
+        question_name: Do you agree to Let's Encrypt's terms?
+        type: multiplechoice
+        choices: ["false", "true"]
+        default: "false"
+        required: true
+
   - name: Names on a Google load balancer
     playbook: google-certificates.yml
     credentials: [google]
