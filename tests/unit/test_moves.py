@@ -80,6 +80,17 @@ def test_a_move_that_is_killed_at_any_write_refuses_nobody_and_is_finished(make_
     assert writes > 3
 
 
+@pytest.mark.parametrize("switch", ["app_patch_replaces_tags", "app_patch_ignores_null_tags"])
+def test_a_container_app_lets_go_whatever_azure_makes_of_a_null_tag(make_cloud, switch):
+    cloud = live_on(make_cloud, "shop", ttl=7200)
+    cloud.world.switches[switch] = True
+    move(cloud, "shop", "desk")
+    cloud.clock.sleep(7300)
+    result = move(cloud, "shop", "desk")
+    assert (result["failed"], result.warnings, HOMES["shop"].serves(cloud)) == (False, [], False), result.get("msg")
+    assert (move(cloud, "shop", "desk")["changed"], cloud.writes) == (False, [])
+
+
 def test_runs_that_never_wait_finish_a_move_and_leave_nothing_in_the_map(make_cloud):
     cloud = make_cloud(SCENARIO.replace("[203.0.113.41]", '[203.0.113.41, "2001:db8::41"]'))
     HOMES["sites"].run(cloud, [APEX])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING
 
@@ -59,6 +59,8 @@ class ContainerApps(ArmService):
         "app_reads_lag": "For a moment after a PATCH, a GET shows the old values and the old Succeeded",
         "app_rechecks_dns": "Each PATCH checks the asuid record of the names already on the app too",
         "app_keeps_empty_domains": "customDomains reads [] and not null once the last name is removed",
+        "app_patch_replaces_tags": "A PATCH replaces the tags whole, and stores a null as an empty value",
+        "app_patch_ignores_null_tags": "A null in a PATCH does not remove a tag",
         "app_update_fails": "An accepted PATCH is stored, but its operation ends Failed",
         "analysis_needs_address": "The host name analysis passes only if the name also points at the app",
         **cors.SWITCHES,
@@ -215,7 +217,7 @@ class ContainerApps(ArmService):
         configuration["ingress"] = self._stored_ingress(configuration.get("ingress"), sent_ingress)
         for entry in (configuration["ingress"] or {}).get("customDomains") or ():
             self._check_domain(app, entry)
-        tags = _tags_after(app, request)
+        tags = _tags_after(app, request, self.world.switches)
         operation = self._begin(app, merged)
         app.tags = tags
         path = f"/subscriptions/{group.subscription}{_OPERATIONS}"
@@ -350,10 +352,15 @@ def _entries(environment: Environment, given: list[DomainSpec]) -> list[Json]:
     ]
 
 
-def _tags_after(app: App, request: Request) -> dict[str, str]:
+def _tags_after(app: App, request: Request, switches: Mapping[str, bool]) -> dict[str, str]:
     """Resource Manager allows 50 tags, each with a value of up to 256 characters."""
     kept = {} if request.method == "PUT" else app.tags
-    tags: dict[str, str] = merge_patch(kept, (request.json() or {}).get("tags") or {})
+    sent = (request.json() or {}).get("tags") or {}
+    if sent and switches["app_patch_replaces_tags"]:
+        kept, sent = {}, {name: value or "" for name, value in sent.items()}
+    if switches["app_patch_ignores_null_tags"]:
+        sent = {name: value for name, value in sent.items() if value is not None}
+    tags: dict[str, str] = merge_patch(kept, sent)
     if len(tags) > 50:
         raise arm_error(400, "InvalidTagCount", f"Too many tags were specified. Requested tag count: '{len(tags)}'.")
     if any(len(value) > 256 for value in tags.values()):

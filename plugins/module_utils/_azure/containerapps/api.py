@@ -168,7 +168,9 @@ class AppApi(ContainerApps):
             entries = {name: entry for name, entry in (app.domains | dict(wanted)).items() if entry}
             has_entries = bindings(entries) == bindings(app.domains)
             tags = _tag_patch(app, marks) if marks else None
-            return None if has_entries and tags is None else _Update(None if has_entries else entries, tags)
+            if has_entries and not _changes_a_time(app, marks or {}):
+                return None  # a spent mark that Azure would not remove does no harm
+            return _Update(None if has_entries else entries, tags)
 
         return converge(self._task, self.label, self.read, plan, lambda _app, update: self._send(update)).after
 
@@ -252,13 +254,24 @@ class _Update:
 
     def shows_in(self, app: App) -> bool:
         has_entries = self.entries is None or bindings(app.domains) == bindings(self.entries)
-        return has_entries and all(app.tags.get(name) == value for name, value in (self.tags or {}).items())
+        return has_entries and all(app.tags.get(name) == value for name, value in (self.tags or {}).items() if value)
 
 
 def _tag_patch(app: App, marks: Mapping[str, float | None]) -> dict[str, str | None] | None:
-    """None if the app has these marks already. In a merge patch, null removes a tag."""
+    """None if the app has these marks already.
+
+    The app's specification says that a PATCH merges, and Resource Manager's contract that it replaces the tags. So
+    every tag that stays is sent, and a null for each that goes.
+    """
     tags = release_marks.tags_after(app.tags, app.domains, marks)
     return None if tags == app.tags else {**dict.fromkeys(app.tags), **tags}
+
+
+def _changes_a_time(app: App, marks: Mapping[str, float | None]) -> bool:
+    """Whether one of the app's names would get another time of release."""
+    tags = release_marks.tags_after(app.tags, app.domains, marks)
+    held = (name for name in marks if name in app.domains)
+    return any(release_marks.release_time(tags, name) != release_marks.release_time(app.tags, name) for name in held)
 
 
 def _if_allowed(read: Callable[[], list[T]]) -> list[T]:
