@@ -30,6 +30,7 @@ def site(*records, more=(), **certificate):
     [
         (site(ADDRESS, CHALLENGE), []),
         (site(ADDRESS), [f"warning record_missing {A}"]),
+        (site(ADDRESS, "_acme-challenge.a CNAME other.test"), [f"warning record_wrong {A}"]),
         (site(CHALLENGE), [f"critical address_missing {A}"]),
         (site(ADDRESS, CHALLENGE, 'a CAA 0 issue "digicert.com"'), [f"warning caa_forbids {A}"]),
         (site(ADDRESS, CHALLENGE, days_left=5), [f"warning certificate_expiring {A}"]),

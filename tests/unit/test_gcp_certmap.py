@@ -320,6 +320,11 @@ def test_a_crowd_of_names_is_visited_by_sample_until_it_is_served(make_cloud):
     assert len(cloud.visited) < 5 * len(names)
 
 
+def test_a_wildcards_answer_is_no_wrong_record(make_cloud):
+    cloud = make_cloud(scenario(f"* CNAME host.{ZONE}", f"host A {OLD_HOST}"))
+    assert reasons(cloud.ok("gcp_certmap", **SITES, domains=[A], wait=False)) == {A: "record_missing"}
+
+
 def test_a_name_under_a_wildcard_record_keeps_its_answer(make_cloud):
     cloud = make_cloud(scenario(f"* A {OLD_HOST}"))
     with serving(cloud, A, B):

@@ -79,7 +79,11 @@ def _problem_with(resolver: Resolver, proof: Proof) -> Problem | None:
         return None
     if proof.any_case and wanted.lower() in map(str.lower, values):
         return None
-    return proof.explain(values)
+    name = proof.record.name
+    is_a_wildcards = (
+        values and proof.record.type == "CNAME" and follows_wildcard(resolver, name, look_up(resolver, name))
+    )
+    return proof.explain(() if is_a_wildcards else values)
 
 
 class DnsReader:

@@ -61,12 +61,10 @@ def proof_of(authorization: Authorization | None) -> tuple[Proof, ...]:
 
 
 def _lack_of(record: Record, values: Sequence[str]) -> Problem:
-    """A CNAME to another host is most likely a wildcard's answer, and no record to correct."""
-    if wrong := [value for value in values if _GOOGLES in value]:
-        return Problem("record_wrong", f"Expected {record}, but DNS has CNAME {wrong[0]}.", "Correct the record.")
-    instead = f" It answers with {values[0]}." if values else ""
+    if values:
+        return Problem("record_wrong", f"Expected {record}, but DNS has CNAME {values[0]}.", "Correct the record.")
     cure = f"Create {record}, and keep it: Google renews by it."
-    return Problem("record_missing", f"DNS lacks Google's CNAME record for {record.name}.{instead}", cure)
+    return Problem("record_missing", f"DNS has no CNAME record for {record.name}.", cure)
 
 
 def _own_values(resolver: Resolver, name: str) -> tuple[str, ...]:

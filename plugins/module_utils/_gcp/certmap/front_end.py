@@ -144,8 +144,8 @@ class CertificateMap(FrontEnd):
         return {**super().undo(without_past), **{write.name: refusal for write, refusal in refused.items()}}
 
     def look_again(self, under_way: Mapping[str, Step]) -> Mapping[str, Refusal]:
-        """A wait that ends by the clock needs no read until it is over."""
-        if any(step.until <= time.time() for step in under_way.values()):
+        """A write that was put off has been read back, and a wait by the clock needs no read until it is over."""
+        if any(step.under_way and step.until <= time.time() for step in under_way.values()):
             self._reader.read_map()
         self._look_at_the_way_back()
         return {}
