@@ -24,7 +24,7 @@ class ActionModule(ActionBase):
         artifacts: Json = {}
         for name, known in plan["known"].items():
             real = variables["hostvars"][name].get("reconcile_runs", [_NEVER_RAN]) if name in plan["work"] else []
-            host = hosts[name] = Host([*known["runs"], *real], known["stored"], known["asked"], known["waits"])
+            host = hosts[name] = Host.of(known, real)
             live = [served for served in host.every("serving") if served not in host.pending]
             artifacts.setdefault(known["role"], {})[known["key"]] = {"live": live, "pending": host.pending}
         result = conclude(hosts, plan["is_whole"])

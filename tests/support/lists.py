@@ -23,14 +23,12 @@ def reconcile(cloud, text, /, check=False, limit=None, variables=None, **options
         assert not cloud.writes
         if plan["failed"]:
             return {"failure": {"reason": plan["reason"], "msg": plan["msg"]}, "lines": plan.get("lines", [])}
-        runs = {host: list(known["runs"]) for host, known in plan["known"].items()}
+        runs = {host: [] for host in plan["known"]}
         for phase in ("adding", "removing"):
             for host, work in plan["work"].items():
                 if not any(run["failed"] for run in runs[host]):
                     runs[host] += [_run(cloud, work["role"], given[host], batch) for batch in work[phase]]
-    hosts = {
-        host: Host(runs[host], known["stored"], known["asked"], known["waits"]) for host, known in plan["known"].items()
-    }
+    hosts = {host: Host.of(known, runs[host]) for host, known in plan["known"].items()}
     result = conclude(hosts, plan["is_whole"])
     return result | {"lines": [*plan["lines"], last_line(hosts, result, check)], "ran": list(plan["work"])}
 

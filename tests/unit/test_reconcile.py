@@ -1,12 +1,16 @@
 """The playbooks reconcile and export, in process."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ansible_collections.lastmile.cloud.plugins.module_utils._errors import BadInput
+from ansible_collections.lastmile.cloud.plugins.module_utils._https.places import Place, Platform
 from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.result import Host
-from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.whole import default_max_removals
+from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.whole import Whole, default_max_removals
 from ansible_collections.lastmile.cloud.plugins.plugin_utils._list_variables import refuse_slips, role_options
 from ansible_collections.lastmile.cloud.sandbox.services.azure.container_model import VERIFICATION_ID
 from ansible_collections.lastmile.cloud.sandbox.services.google.oauth import PROJECT
@@ -228,6 +232,34 @@ def test_a_tenth_of_the_names_may_go(held, most):
     assert default_max_removals(held) == most
 
 
+HOSTS, NAMES = st.sampled_from("xyz"), st.sampled_from("abcdef")
+
+
+@given(st.dictionaries(NAMES, HOSTS), st.fixed_dictionaries(dict.fromkeys("xyz", st.sets(NAMES))))
+def test_each_held_name_stays_moves_or_goes(home, held):
+    fronts = {
+        host: SimpleNamespace(
+            place=Place(Platform.APP_SERVICE, "s", "g", host), names=names, foreign=(), leftovers=list
+        )
+        for host, names in held.items()
+    }
+    whole = Whole(home, fronts)
+    for host, names in held.items():
+        for name in names:
+            moves = name in home and host in whole.old_hosts(name, fronts[home[name]])
+            assert [home.get(name) == host, moves, name in whole.leaving(host)].count(True) == 1
+
+
+def test_only_a_name_with_an_own_certificate_may_be_behind_an_undeclared_proxy(cloud):
+    cloud.load({"dns": {"example.net": ["cdn A 198.51.100.1"]}})
+    for name, is_complete in (("a", True), ("bank", False)):
+        record = {"name": full(name), "type": "CNAME", "value": "cdn.example.net"}
+        cloud.ok("azure_dns_records", records=[record], overwrite=True)
+        cloud.clock.sleep(600)
+        result = ok(cloud, sheet(), variables={})
+        assert (full(name) in result["serving"], result["complete"]) == (False, is_complete)
+
+
 def test_removals_are_counted_over_the_whole_list_and_made_on_the_hosts_of_the_run(cloud):
     reason, message = refused(cloud, sheet(a=None, c=None, w=None), limit=["two"])
     assert (reason, "3 names" in message) == ("purge_refused", True)
@@ -268,6 +300,11 @@ def test_a_row_asks_for_acme_and_its_export_goes_on_renewing(cloud, tmp_path):
     assert ok(cloud, file.read_text(), variables=variables)["ran"] == []
     cloud.load({"acme": {"renewal_windows": {full("a"): {"start_days": -2, "end_days": -1}}}})
     cloud.clock.sleep(DAY)
+    assert ok(cloud, file.read_text(), variables=variables, check=True)["lines"][0].startswith("certificate a.example")
+    cloud.load({"acme": {"defect": "wrong_key"}})
+    assert list(run(cloud, file.read_text(), variables=variables)["failures"]) == ["one"]
+    cloud.load({"acme": {"defect": "none"}})
+    cloud.clock.sleep(7 * DAY)
     assert ok(cloud, file.read_text(), variables=variables)["ran"] == ["one"]
     assert shown(cloud, full("a")) not in (first, None)
 

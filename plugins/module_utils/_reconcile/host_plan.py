@@ -25,6 +25,7 @@ class HostPlan:
     removing: list[Json] = field(default_factory=list)
     runs: list[Json] = field(default_factory=list)  # the results that are known without a real run
     stored: dict[str, str] = field(default_factory=dict)  # by name that may be down, a certificate that covers it
+    may_be_proxied: list[str] = field(default_factory=list)  # those of them whose certificate allows a CDN in front
     writes: bool = False  # as far as it was rehearsed
 
 
@@ -85,6 +86,7 @@ class HostPlanner:
         rehearsal = self._rehearse(options)
         entries = {entry["name"]: entry for entry in rehearsal.outcome["domains"]}
         promised = set(rehearsal.outcome["added"])
+        asked = self._renewals(rehearsal, batch.names) | asked
         changes = [self._foreseen(name, asked.get(name), entries.get(name), name in promised) for name in batch.names]
         plan.changes += filter(None, changes)
         if rehearsal.outcome["changed"] and not any(changes):
@@ -97,7 +99,10 @@ class HostPlanner:
         self._add_run(options, [name for name in batch.names if name not in served], rehearsal)
 
     def _add_run(self, options: Json, may_be_down: Sequence[str], rehearsal: Rehearsal | None = None) -> None:
-        self._plan.stored |= {name: found for name in may_be_down if (found := self._front.stored_for(name))}
+        front = self._front
+        self._plan.stored |= {name: found for name in may_be_down if (found := front.stored_for(name))}
+        held = (name for name in may_be_down if name in front.names)
+        self._plan.may_be_proxied += [name for name in held if front.held(name, self._settings).may_be_proxied]
         if rehearsal and self._context.task.check_mode:
             self._plan.runs.append(_result(rehearsal))
         else:
@@ -136,6 +141,13 @@ class HostPlanner:
             return Change(Kind.BACKEND, name, front.place, row=row)
         return None
 
+    def _renewals(self, rehearsal: Rehearsal, names: Sequence[str]) -> dict[str, Change]:
+        """The names whose certificate is to be ordered by ACME. A live one shows that in no other way."""
+        due = [entry for entry in rehearsal.outcome.get("certificates", ()) if entry["status"] == "issuing"]
+        domains = {domain for entry in due for domain in entry["domains"]}
+        ordered = (name for name in names if not domains.isdisjoint((name, "*." + name.partition(".")[2])))
+        return {name: Change(Kind.CERTIFICATE, name, self._front.place, row=self._listed.row(name)) for name in ordered}
+
     def _move(self, name: str, old: Mapping[str, Front]) -> Change:
         places = tuple(front.place for front in old.values())
         return self._with_what_it_had(Change(Kind.MOVE, name, self._front.place, places, self._listed.row(name)), old)
@@ -144,14 +156,16 @@ class HostPlanner:
         """The name's line, with what the engine has decided."""
         if entry is None or entry["status"] == "live":
             return asked
+        # The cure after that first sentence is for someone who runs single modules.
+        lacks = entry["message"].partition(". ")[0].removesuffix(".") + "."
         if is_promised:
-            kind, note = Kind.FINISH, "" if asked else entry["message"]
+            kind, note = Kind.FINISH, "" if asked else lacks
         elif entry["status"] == "failed":
             kind, note = Kind.FAIL, f"It would fail: {entry['message']} [{entry['reason']}]"
         elif entry["status"] == "waiting_for_dns":
             kind, note = Kind.WAIT, f"It waits for its owner: {entry['message']}"
         else:
-            kind, note = Kind.FINISH, "It then waits for its owner's records." if asked else entry["message"]
+            kind, note = Kind.FINISH, "It then waits for its owner's records." if asked else lacks
         change = asked or Change(kind, name, self._front.place, row=self._listed.row(name))
         return replace(change, note=f"{entry.get('caveat', '')} {note}".strip())
 
@@ -190,7 +204,7 @@ class HostPlanner:
         if "acme" in options:
             given["acme"] = self._settings["acme"] | options["acme"]
         rehearsal = rehearse(self._context.task, role, given, with_dns=self._context.is_thorough)
-        self._plan.writes |= rehearsal.outcome["changed"]
+        self._plan.writes |= rehearsal.outcome["changed"] or rehearsal.outcome["failed"]  # the real run may get further
         return rehearsal
 
 

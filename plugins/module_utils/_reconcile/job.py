@@ -129,7 +129,8 @@ def _for_the_playbook(task: Task, options: _Options, plans: dict[str, HostPlan])
             "key": plan.key or host,
             "runs": plan.runs,
             "stored": plan.stored,
+            "may_be_proxied": plan.may_be_proxied,
             "asked": [change.name for change in plan.changes if change.kind.writes and change.kind is not Kind.FINISH],
-            "waits": boolean(options.settings[host].get("wait", True), strict=False) and not task.check_mode,
+            "has_waited": boolean(options.settings[host].get("wait", True), strict=False) and not task.check_mode,
         }
     return {"work": work, "known": known, "is_whole": len(plans) == len(options.fronts)}

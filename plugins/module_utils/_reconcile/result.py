@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from .._names import covers
 from .._problems import Problem, by_cause, summary
 from .._task import Json
 
@@ -22,6 +23,13 @@ class Host:
     stored: Mapping[str, str] = field(default_factory=dict)  # by name, a certificate there that covers it
     asked: Collection[str] = ()  # the names whose rows asked for a change
     has_waited: bool = True  # for certificates. Not in check mode, or with wait: false
+    may_be_proxied: Collection[str] = ()  # the names whose certificate allows a CDN in front
+
+    @classmethod
+    def of(cls, known: Json, real_runs: Sequence[Json]) -> Host:
+        """From what the plan knows of it, and the results of its role."""
+        facts = (known[key] for key in ("stored", "asked", "has_waited", "may_be_proxied"))
+        return cls([*known["runs"], *real_runs], *facts)
 
     def every(self, key: str) -> list[str]:
         return [name for run in self.runs for name in run.get(key, ())]
@@ -48,8 +56,8 @@ class Host:
 
     @property
     def knows_what_is_served(self) -> bool:
-        """A name that has a certificate here and leads elsewhere may be served through a proxy that nobody declared."""
-        may_be_proxied = any(name in self.stored for name in self.elsewhere - self.served if name in self.pending)
+        """A name that leads elsewhere may be served through a proxy that nobody has declared."""
+        may_be_proxied = not (self.elsewhere - self.served).isdisjoint(self.may_be_proxied)
         is_unanswered = any(entry["reason"] in _NOT_KNOWN for entry in self.pending.values())
         return not (self.error or may_be_proxied or is_unanswered)
 
@@ -61,6 +69,10 @@ class Host:
         faults = {name: fault for name, entry in self.pending.items() if (fault := self._fault(name, entry))}
         return {"reason": next(iter(faults.values())).reason, "msg": by_cause(faults)} if faults else {}
 
+    def _is_ours_to_renew(self, name: str) -> bool:
+        by_acme = (entry for run in self.runs for entry in run.get("certificates", ()))
+        return any(covers(domain, name) for entry in by_acme for domain in entry["domains"])
+
     def _fault(self, name: str, entry: Json) -> Problem | None:
         problem = Problem(entry["reason"], entry["message"])
         is_down = name not in self.served and name not in self.elsewhere
@@ -71,7 +83,8 @@ class Host:
                 return None
             return problem.reworded(before=f"{name} is down, though the certificate {self.stored[name]} covers it.")
         if entry["status"] == "failed":
-            return problem if name not in self.served or name in self.asked else None
+            is_only_at_risk = name in self.served and name not in self.asked and not self._is_ours_to_renew(name)
+            return None if is_only_at_risk else problem
         return problem if is_down and self.has_waited else None
 
 
