@@ -213,3 +213,14 @@ def test_an_expired_certificate_under_a_lock_stops_only_its_own_name(make_cloud)
     cloud = make_cloud(app_service.scenario(certificates=[expired]) | LOCK)
     result = app_service.role(cloud, WWW, SHOP)
     assert (result["ready"], result["reason"], "expired one stays" in result["msg"]) == ([WWW], "cloud_refused", True)
+
+
+def test_the_diff_shows_the_names_and_the_expiry(service):
+    new = service.cloud.world.issue(*NAMES, "api.example.com", authority=service.middle)
+    ends = load_pem(whole(new), None).not_after.date().isoformat()
+
+    diff = service.ok(pem=whole(new))["diff"]
+
+    assert diff["before"].keys() == diff["after"].keys() == {"thumbprint", "names", "expires"}
+    assert diff["before"]["names"] == [SHOP, WWW]
+    assert (diff["after"]["names"], diff["after"]["expires"]) == (["api.example.com", SHOP, WWW], ends)

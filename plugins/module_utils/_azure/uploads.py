@@ -5,7 +5,9 @@ from __future__ import annotations
 import base64
 import hashlib
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 
 from .._errors import BadInput, Failure
@@ -95,3 +97,9 @@ class Marks:
         ours = {_CHAIN_TAG: self.chain, _TRUSTED_TAG: "true" if self.trusted else ""}
         theirs = {name: value for name, value in ((replaced or {}).get("tags") or {}).items() if name not in ours}
         return theirs | {name: value for name, value in ours.items() if value}
+
+
+def for_diff(summary: Json, names: Iterable[str], expires: datetime | None) -> Json:
+    """A certificate as a diff shows it. What a new link to Key Vault holds is not known beforehand, and is left out."""
+    known = {"names": sorted(names), "expires": expires and expires.date().isoformat()}
+    return summary | {key: value for key, value in known.items() if value}

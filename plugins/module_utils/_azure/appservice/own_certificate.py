@@ -20,7 +20,7 @@ from ..._task import Json, Task
 from ..._wait import converge, wait_for
 from ..arm import Arm, same_id
 from ..replacement import Lookout
-from ..uploads import CertificateOptions, Marks, Upload
+from ..uploads import CertificateOptions, Marks, Upload, for_diff
 from ..vault_access import find_vault
 from ..vault_urls import secret_url
 from . import conditions, removal
@@ -82,10 +82,14 @@ def _upload(upload: Upload) -> _Source:
 
 
 def _summary(certificate: Certificate) -> Json:
-    """What is compared and shown. A link stays the same while the vault renews what it leads to."""
+    """What is compared. A link stays the same while the vault renews what it leads to."""
     if vault := certificate.text("keyVaultId").rpartition("/")[2]:
         return {"vault": vault.lower(), "secret": certificate.text("keyVaultSecretName").lower()}
     return {"thumbprint": certificate.thumbprint}
+
+
+def _shown(certificate: Certificate) -> Json:
+    return for_diff(_summary(certificate), certificate.names, certificate.expires)
 
 
 class _Family:
@@ -108,7 +112,7 @@ class _Family:
         self._task.result["certificate"] = None
         if not self._members:
             return
-        self._task.show_diff(_summary(self._members[0]), {})
+        self._task.show_diff(_shown(self._members[0]), {})
         served = [name for user in self._users() for name in served_by(user, self._members)]
         if self._task.check_mode:  # it assumes that an earlier task moves the names
             self._task.changed = True
@@ -144,7 +148,7 @@ class _Family:
         trusted_names = self._lookout.must_stay_trusted(served, before, old_marks)
         if source.upload:
             self._lookout.require_trust(source.upload, trusted_names)
-        self._task.show_diff(_summary(old[0]) if old else {}, _summary(source.known))
+        self._task.show_diff(_shown(old[0]) if old else {}, _shown(source.known))
         marks = Marks.for_upload(source.upload) if source.upload else Marks(trusted=bool(trusted_names))
         new = stored or self._store(source, marks.tags_after(old[0].wire if old else None))
         if self._task.check_mode:

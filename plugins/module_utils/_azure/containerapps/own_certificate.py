@@ -20,7 +20,7 @@ from ..._task import Json, Task
 from ..._wait import converge, wait_for
 from ..arm import dig, same_id
 from ..replacement import Lookout, with_outcome, worse_off
-from ..uploads import CertificateOptions, Marks, Upload
+from ..uploads import CertificateOptions, Marks, Upload, for_diff
 from ..vault_urls import parse_secret_url, secret_url
 from .api import AppApi
 from .front_end import SETTLING
@@ -35,8 +35,14 @@ _LINK = "certificateKeyVaultProperties"
 @dataclass(frozen=True)
 class _Source:
     properties: Json  # what to send
-    summary: Json  # what to compare and to show
+    summary: Json  # what to compare
     upload: Upload | None = None  # None for a link to Key Vault, which only Azure reads
+
+    @property
+    def shown(self) -> Json:
+        if self.upload is None:
+            return self.summary
+        return for_diff(self.summary, self.upload.bundle.names, self.upload.bundle.not_after)
 
     def is_stored_as(self, found: Certificate | None) -> bool:
         if found is None or found.dead:
@@ -81,6 +87,10 @@ def _summary(certificate: Certificate) -> Json:
     return {"thumbprint": certificate.text("thumbprint")}
 
 
+def _shown(certificate: Certificate) -> Json:
+    return for_diff(_summary(certificate), certificate.names, certificate.expires)
+
+
 class _OwnCertificate:
     def __init__(self, task: Task, options: CertificateOptions) -> None:
         self._task, self._name = task, options.name
@@ -99,7 +109,7 @@ class _OwnCertificate:
         if served and not self._task.check_mode:  # check mode assumes that an earlier task moves them
             found = f"The certificate serves {name_list(served)}."
             raise Failure("certificate_in_use", f"{found} Bind them to another one first.")
-        self._task.show_diff(_summary(self._existing), {})
+        self._task.show_diff(_shown(self._existing), {})
         try:
             converge(self._task, f"the certificate {self._name}", self._read, lambda found: found, self._delete)
         except CloudError as error:
@@ -128,7 +138,7 @@ class _OwnCertificate:
             self._lookout.require_trust(source.upload, trusted_names)
         elif old and served and not self._task.check_mode:
             self._trial.prove(source.properties, old, before)
-        self._task.show_diff(_summary(old) if old else {}, source.summary)
+        self._task.show_diff(_shown(old) if old else {}, source.shown)
         marks = Marks.for_upload(source.upload) if source.upload else Marks(trusted=bool(trusted_names))
         new = self._store(source, marks.tags_after(old.wire if old else None))
         if old and new and not self._task.check_mode:
