@@ -35,7 +35,7 @@
       when: reconcile_plan.work | length == 0
       ansible.builtin.meta: end_play
 
-    - name: Start each host's record
+    - name: Start a list of results for each host with work
       when: inventory_hostname in reconcile_plan.work
       ansible.builtin.set_fact:
         reconcile_runs: []
@@ -54,14 +54,14 @@
       loop_control: {loop_var: reconcile_index}
       vars: {reconcile_phase: removing}
 
-- name: Report
+- name: Report on the whole list
   hosts: domains_csv
   gather_facts: false
   strategy: linear
   vars:
     ansible_connection: local
   tasks:
-    - name: Say what was done for the whole list
+    - name: Print one summary for the whole list
       run_once: true  # noqa: run-once[task] the play's strategy is linear
       any_errors_fatal: true
       lastmile.cloud._reconcile_summary:

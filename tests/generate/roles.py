@@ -55,7 +55,7 @@ VARIABLE_KEYS = (
 )
 
 ENGINE_TASK = """\
-- name: Bring the names to the state wanted
+- name: Make the cloud match the role's variables
   ansible.builtin.import_role:
     name: lastmile.cloud.common
     tasks_from: https

@@ -48,7 +48,7 @@ def test_each_wait_is_announced_and_whole(make_cloud):
         result = run_role(cloud, "gcp_https", **SHOP, domains=[NEW], dns="gcp")
     assert {
         f"Waiting for Google to issue the certificate: {A}, {NEW} (up to 60 min).",
-        f"Waiting for the certificate to reach every front end: {A}, {NEW} (30 min left).",
+        f"Waiting for the certificate to reach every server: {A}, {NEW} (30 min left).",
         "Waiting to delete the old certificate: shop (10 min left).",
     } <= set(result.lines)
     _dns, _create, attach, swap, delete = (entry["time"] for entry in cloud.writes)

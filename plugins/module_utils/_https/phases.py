@@ -54,7 +54,7 @@ def next_phase(plan: Plan, work: Mapping[Action, Work], dns_timeout: int) -> Pha
         return Phase("Waiting for DNS", names, f"for up to {dns_timeout} s")
     if names := waits_for(plan, Wait.CACHES):
         steps = filter(None, (plan.decisions[name].step for name in names))
-        return Phase("Keeping the old host while resolvers may send visitors there", names, _left(*steps))
+        return Phase("Waiting for the old record's TTL to pass", names, _left(*steps))
     return None
 
 
@@ -62,7 +62,7 @@ def _waiting_for_cloud(plan: Plan, names: list[str], work: Mapping[Action, Work]
     steps = {name: step for name in names if (step := plan.decisions[name].step)}
     if not steps:
         settled_at = max(plan.cases[name].arrival.settles_at for name in names)
-        return Phase("Letting the certificate reach every server", names, _time_left(settled_at))
+        return Phase("Waiting for the certificate to reach every server", names, _time_left(settled_at))
     first = next(kind for action, kind in work.items() if any(step.action is action for step in steps.values()))
     alike = {name: step for name, step in steps.items() if work[step.action] == first}
     ends_by_the_clock = all(step.until for step in alike.values())

@@ -18,8 +18,8 @@ from .places import Place, parse_places
 from .source import Source
 
 OLD_HOST_WORK = {
-    Action.MARK: Work("Noting on the old host when it may let go", "about 15 s"),
-    Action.RELEASE: Work("Taking off the old host", "about 15 s, or some minutes on a gateway"),
+    Action.MARK: Work("Tagging the old host with the time for removal", "about 15 s"),
+    Action.RELEASE: Work("Removing from the old host", "about 15 s, or some minutes on a gateway"),
 }
 
 

@@ -1,9 +1,9 @@
 ---
-- name: Until it ends, the audit has not passed
+- name: Count the audit as failed until it has finished
   ansible.builtin.set_fact:
     audit_result: {changed: false, failed: true, passed: false}
 
-- name: Look at Azure
+- name: Read the apps, gateways and DNS zones in Azure
   when: audit_resource_groups | select | join | trim | length > 0
   lastmile.cloud._audit_azure:
     resource_groups: "{{ audit_resource_groups }}"
@@ -11,7 +11,7 @@
     read_values: "{{ audit_plain_secrets | bool }}"
   register: audit_azure
 
-- name: Look at Google Cloud
+- name: Read the proxies, certificates and DNS zones in Google Cloud
   when: audit_gcp_projects | select | join | trim | length > 0
   lastmile.cloud._audit_gcp:
     projects: "{{ audit_gcp_projects }}"
@@ -39,7 +39,7 @@
   ansible.builtin.set_fact:
     audit_result: "{{ audit_last_step.outcome }}"
 
-- name: Say what was found
+- name: Print the findings, and fail if one is severe enough
   lastmile.cloud._finish:
     summary: "{{ audit_last_step.summary }}"
     failure: "{{ audit_last_step.failure }}"

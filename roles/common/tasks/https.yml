@@ -1,6 +1,6 @@
 ---
 # The loop of every HTTPS role. The caller sets common_role to its name, and common_options to its variables.
-- name: Bring the names to the state wanted
+- name: Change the cloud and DNS by turns, until no step is left
   block:
     - name: Make the first changes
       ansible.builtin.import_tasks: pass.yml

@@ -1,8 +1,8 @@
 ---
-- name: Bring the settings to the state wanted
+- name: Change the settings, and keep the result even on failure
   block:
     # The module converts the switches: unlike `| bool`, it refuses a misspelt one.
-    - name: Prove the references and swap them in
+    - name: Try the Key Vault references, then change the app's settings
       lastmile.cloud.functionapp_kv_settings:
         resource_group: "{{ functionapp_secrets_resource_group }}"
         app: "{{ functionapp_secrets_app }}"
@@ -40,7 +40,7 @@
         data:
           functionapp_secrets: "{{ {functionapp_secrets_resource: functionapp_secrets_artifact} }}"
 
-- name: Say what was done
+- name: Print the summary, and fail if the run failed
   lastmile.cloud._finish:
     summary: "{{ [functionapp_secrets_result.summary | default('')] | select | list }}"
     failure: >-

@@ -1,6 +1,6 @@
 ---
 # Written by `make generate`. To change it, see tests/generate/roles.py.
-- name: Bring the names to the state wanted
+- name: Make the cloud match the role's variables
   ansible.builtin.import_role:
     name: lastmile.cloud.common
     tasks_from: https

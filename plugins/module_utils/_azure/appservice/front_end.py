@@ -34,7 +34,7 @@ from .reader import Reader
 
 _SECONDS_A_NAME = 6  # an app takes one change at a time
 _WORK = {
-    Action.REMOVE: Work("Removing", seconds_each=_SECONDS_A_NAME),
+    Action.REMOVE: Work("Removing from the app", seconds_each=_SECONDS_A_NAME),
     Action.CLEAN_UP: Work("Deleting the certificates", "a few seconds"),
     Action.PREPARE: LINKING,
     Action.ISSUE: Work(

@@ -44,7 +44,7 @@ SETTLING = 60  # seconds for the front ends to follow an update that has finishe
 
 _UPDATE = Work("Updating the app", "about 15 s", gathers=True)
 _WORK = {
-    Action.REMOVE: Work("Removing", "about 15 s"),
+    Action.REMOVE: Work("Removing from the app", "about 15 s"),
     Action.CLEAN_UP: Work("Deleting the certificates", "a few seconds"),
     Action.PREPARE: LINKING,
     Action.ADD: _UPDATE,

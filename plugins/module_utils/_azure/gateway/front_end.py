@@ -46,8 +46,10 @@ ROLE_SPEC: Json = {
     **MOVE_SPEC,
 }
 
-_GRANTING = Work("Letting the gateway read the secrets", "a few seconds", waiting="Waiting for the new grant to act")
-_WRITING = Work("Writing the gateway", "from half a minute to several", slow=True)
+_GRANTING = Work(
+    "Letting the gateway read the secrets", "a few seconds", waiting="Waiting for the new grant to take effect"
+)
+_WRITING = Work("Updating the gateway", "from half a minute to several", slow=True)
 _UNWRITTEN = Problem("not_written", "The gateway has not been written yet.")
 _GRANT = Step(Action.PREPARE, Status.PENDING, _UNWRITTEN)
 _WRITE = Step(Action.ADD, Status.PENDING, _UNWRITTEN)

@@ -14,7 +14,9 @@ _FRONT_ENDS = "Waiting for Google's front ends"
 
 # Entries change before a proxy gets the map, since they must then settle again.
 WORK = {
-    Action.REMOVE: Work("Removing", "about 15 s", waiting="Letting the map drain", timeout=1800),
+    Action.REMOVE: Work(
+        "Removing from the map", "about 15 s", waiting="Waiting for the last change to reach every server", timeout=1800
+    ),
     Action.PREPARE: Work("Asking Google for DNS authorizations", "300 a minute", waiting="Waiting for DNS"),
     Action.ISSUE: Work(
         "Requesting certificates",
@@ -26,8 +28,14 @@ WORK = {
     Action.BIND: Work(
         "Updating the map", "about 15 s", waiting=_FRONT_ENDS, waiting_expected="about 2 min", timeout=_LONGEST_WAIT
     ),
-    Action.ATTACH: Work("Attaching the map", "about 15 s", waiting="Letting the map settle before it is attached"),
-    Action.CLEAN_UP: Work("Deleting what is not needed", "about 15 s", waiting="Letting the old certificates drain"),
+    Action.ATTACH: Work(
+        "Attaching the map", "about 15 s", waiting="Waiting for the map to reach every server, before it is attached"
+    ),
+    Action.CLEAN_UP: Work(
+        "Deleting unused certificates and DNS authorizations",
+        "about 15 s",
+        waiting="Waiting for Google to stop using the old certificates",
+    ),
 }
 
 

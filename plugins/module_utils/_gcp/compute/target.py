@@ -32,7 +32,7 @@ _STEPS: dict[Write | steps.Phase, tuple[str, str]] = {
     Write.CREATE: _CREATING,
     Write.ATTACH: _CREATING,
     steps.Phase.ISSUING: ("Waiting for Google to issue the certificate", "up to 60 min"),
-    steps.Phase.SETTLING: ("Waiting for the certificate to reach every front end", ""),
+    steps.Phase.SETTLING: ("Waiting for the certificate to reach every server", ""),
     Write.SWAP: ("Detaching the old certificate", "a few seconds"),
     steps.Phase.DRAINING: ("Waiting to delete the old certificate", ""),
     Write.DELETE: ("Deleting the old certificate", "a few seconds"),
