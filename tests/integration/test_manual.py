@@ -39,6 +39,8 @@ SERVED = {
     "docs/app-service.md": ["example.com", "www.example.com"],
     "docs/application-gateway.md": ["northwind.example.com", "contoso.example.com"],
     "docs/container-apps.md": ["example.com", "www.example.com"],
+    "docs/google-certificate-manager.md": ["www.example.app", "anyone.tenants.example.app"],
+    "docs/google-certificates.md": ["shop.example.dev", "store.example.dev"],
     "docs/moving.md": ["contoso.example.com", "docs.example.com"],
     "docs/own-certificates.md": ["anything.example.com"],
 }
