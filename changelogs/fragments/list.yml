@@ -28,5 +28,5 @@ bugfixes:
   - domains_csv - ``www.m?ller.example``, from an export in ASCII, is refused, where it was read as ``www.m``.
   - domains_csv - a row that ends before its domain is refused, where it asked to empty its app.
   - reconcile - a faulty list stops the run beside a good one, and under ``--limit``.
-  - reconcile - a listed name keeps its answer when the row of a wildcard above it goes.
+  - reconcile - a listed name keeps its answer when the row of a wildcard above it goes or moves.
   - reconcile - a failure is charged to the host that has it.

@@ -194,7 +194,7 @@ options:
     type: bool
     default: true
   names_elsewhere:
-    description: Names that other front ends serve, and that must keep their answers when records go.
+    description: Names that other front ends serve, and that must keep their answers when records go or move.
     type: list
     elements: str
   memory: {description: What the last pass returned under this name., type: dict}

@@ -381,3 +381,25 @@ def test_what_fails_a_host(status, reason, facts, fails):
     result = {"failed": False, "domains": [entry], "serving": only_if("serving"), "elsewhere": only_if("elsewhere")}
     host = Host([result], only_if("stored"), only_if("asked"), "hurried" not in facts)
     assert host.failure.get("reason") == (reason if fails else None)
+
+
+@pytest.mark.parametrize("has_proof", [False, True])
+@pytest.mark.parametrize("home", ["old", "three"])
+def test_a_name_keeps_its_answer_when_a_wildcard_moves_away(cloud, home, has_proof):
+    wild, vip = ({"name": name, "certificate": "wild"} for name in ("*.example.com", full("vip")))
+    app = {"resource_group": "prod", "environment": "main"}
+    apps = [app | {"name": "old", "domains": [wild]}, app | {"name": "three", "domains": [vip]}]
+    if home == "old":
+        apps = [app | {"name": "old", "domains": [wild, vip]}]
+    cloud.load({"container_apps": {"apps": apps}})
+    cloud.ok("azure_dns_records", records=[{"name": "*.example.com", "type": "CNAME", "value": "old.main.test"}])
+    if has_proof:  # which pins the name to the wildcard
+        cloud.ok("azure_dns_records", records=[{"name": full("asuid.vip"), "type": "TXT", "value": VERIFICATION_ID}])
+    cloud.clock.sleep(600)
+    text = (
+        sheet(vip=f"prod,{home},container_apps", **{"*.example.com": f"{EDGE},{SECRET},10.0.2.4:80"})
+        + "\n,prod,old,container_apps"
+    )
+    assert ok(cloud, text, limit=["edge"])["added"] == ["*.example.com"]
+    cloud.clock.sleep(600)
+    assert cloud.visit(full("vip")).body == f"container app {home}\n".encode()

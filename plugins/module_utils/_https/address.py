@@ -112,6 +112,20 @@ def dragged_aliases(resolver: Resolver, records: Sequence[Record], unserved: Seq
     }
 
 
+def own_records_under(resolver: Resolver, wildcard: str, names: Sequence[str]) -> list[Record]:
+    """Records that keep the answers of those `names` that the wildcard may be answering for, directly or by a pin."""
+    answer = look_up(resolver, wildcard)
+    records: list[Record] = []
+    for name in (name for name in names if name.endswith(wildcard.removeprefix("*")) and answer.points_somewhere):
+        seen = look_up(resolver, name)
+        chain = seen.chain[1:] if seen.chain[:1] == (link_target(name),) else seen.chain
+        if seen.error or (chain, seen.addresses) == (answer.chain, answer.addresses):
+            records += (
+                address_records(name, (), answer.chain[0]) if answer.chain else address_records(name, answer.addresses)
+            )
+    return records
+
+
 def address_records(name: str, addresses: Sequence[str], alias: str | None = None) -> list[Record]:
     """A record for each address, and one for `alias`, the target's own name: every form that may lead `name` there."""
     records = [Record(name, "AAAA" if ":" in address else "A", address) for address in addresses]

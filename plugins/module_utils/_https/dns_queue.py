@@ -13,7 +13,7 @@ from .._names import parents
 from .._problems import Problem, name_list
 from .._task import Json, Task
 from .._typed import to_json
-from .address import dragged_aliases, look_up_name
+from .address import dragged_aliases, look_up_name, own_records_under
 from .memory import DnsMemory, ReplacedRecord
 from .options import DnsFallback, DnsWriter, RunOptions
 from .target import NameStatus, Report, Status
@@ -96,6 +96,8 @@ class DnsQueue:
     def to_make(self, name: NameStatus) -> list[Record]:
         """What a name lacks, after the records that keep its neighbours' answers."""
         near = {*parents(name.name), *(f"*.{parent}" for parent in parents(name.name))}
+        if name.name.startswith("*."):
+            near.update(other for other in self._options.names_elsewhere if other.endswith(name.name[1:]))
         return [*(pin for pin in self._memory.pins if pin.name in near), *name.publish]
 
     def refusal(self, records: Iterable[Record]) -> Problem | None:
@@ -138,9 +140,30 @@ class DnsQueue:
         additions = (record for name in report.names for record in name.publish if record not in moves)
         if records := self.unsent(additions):
             return self._make(records, report, overwrite=False)
+        if records := self.unsent(self._to_stay_behind(self.unsent(moves))):
+            self._memory.pins += records
+            return self._dispatch(records, True, report)
         if records := self.unsent(moves):
             return self._make(records, report, overwrite=True)
         return self._withdraw(report)
+
+    def _to_stay_behind(self, moves: Sequence[Record]) -> list[Record]:
+        """Other front ends' names get records of their own before a wildcard that answers for them moves."""
+        wildcards = dict.fromkeys(record.name for record in moves if record.name.startswith("*."))
+        if not (wildcards and self._options.names_elsewhere and self._options.dns_check):
+            return []
+        resolver, names = Resolver.for_task(self._task), self._options.names_elsewhere
+        return [record for wildcard in wildcards for record in own_records_under(resolver, wildcard, names)]
+
+    def _would_strand(self, records: Sequence[Record]) -> dict[str, Problem]:
+        """The wildcards that must stay, as a name beneath them could not get a record of its own."""
+        refused = {name: why for name, why in self._memory.refused.items() if name in self._options.names_elsewhere}
+        return {
+            record.name: why.reworded(before=f"{record.name} was not moved, as {name} would follow it.")
+            for record in records
+            for name, why in refused.items()
+            if record.name.startswith("*.") and name.endswith(record.name[1:])
+        }
 
     def _by_module(self, record: Record) -> bool:
         return self._options.dns.is_module and self.writes(record.name)
@@ -160,7 +183,7 @@ class DnsQueue:
     def _make(self, records: Sequence[Record], report: Report, overwrite: bool) -> Json | None:
         """The DNS modules see a whole zone, and keep other names' answers themselves. Elsewhere that is done here."""
         self._memory.sent.update(_key(record, True) for record in records)
-        dragging = self._dragging(records, report)
+        dragging = self._dragging(records, report) | self._would_strand(records)
         records = [record for record in records if record.name not in dragging]
         others = [record for record in records if not self._by_module(record)]
         protection = self._protect(others, True, report)

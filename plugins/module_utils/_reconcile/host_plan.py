@@ -114,6 +114,8 @@ class HostPlanner:
         options["on_unready"] = self._settings.get("on_unready", "report")
         if old := {front.place.id: 1 for name in batch.names for front in whole.old_hosts(name, self._front).values()}:
             options["take_from"] = list(old)
+            own = set(self._listed.names)
+            options["names_elsewhere"] = [name for name in whole.under_wildcards(batch.names) if name not in own]
         if any(row.behind_proxy for row in rows.values()):
             users = RunOptions(behind_proxy=self._settings.get("behind_proxy", False))
             proxied = (

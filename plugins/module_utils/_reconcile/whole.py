@@ -53,6 +53,6 @@ class Whole:
         return sorted(name for name in (*front.names, *front.leftovers()) if name not in self._home) if front else []
 
     def under_wildcards(self, leaving: Collection[str]) -> list[str]:
-        """The listed names that may get their answer from the record of a wildcard that leaves."""
+        """The listed names that may get their answer from the record of a wildcard that leaves its host."""
         bases = {name.removeprefix("*.") for name in leaving if name.startswith("*.")}
         return [name for name in self._home if not bases.isdisjoint(parents(name)[1:])] if bases else []
