@@ -12,7 +12,7 @@ from ..plugin_utils._output import Output
 from ..plugin_utils._variables import Slip, mistyped
 
 _ROLE = "functionapp_secrets"
-_USUALLY = "a proof takes about a minute, and a new grant up to ten"
+_USUALLY = "trying the references takes about a minute, and a new grant up to ten"
 
 
 class ActionModule(ModuleAction):

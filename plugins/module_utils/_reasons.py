@@ -158,7 +158,7 @@ BY_SUBJECT: dict[str, dict[str, Reason]] = {
     },
     "Container Apps and App Service": {
         "app_stopped": Reason("The app is stopped, so no name is live and none is moved to it", "Start it"),
-        "app_failed": Reason("The container app's last update failed", "Mend and redeploy the app"),
+        "app_failed": Reason("The container app's last update failed", "Fix and redeploy the app"),
         "held_by_other_app": Reason("Another app or route has the name", "Remove it there, or set `take_from`"),
         "no_ingress": Reason("The container app has no HTTP ingress", "Enable ingress"),
         "internal_ingress": Reason(

@@ -88,7 +88,7 @@ def _check_names(
             inventory.findings.append(Finding.of(problem, resource, name))
         elif own and seen.leads_elsewhere(own):
             found = f"{name} leads to {seen}, not to the load balancer ({', '.join(own)})."
-            cure = "That is right behind a CDN. If not, mend the record or remove the name."
+            cure = "That is right behind a CDN. If not, fix the record or remove the name."
             inventory.add(INFO, "not_pointed_here", resource, name, found, cure)
         certificate = _served(name, contents)
         if certificate and certificate.expires:

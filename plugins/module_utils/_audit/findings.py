@@ -89,7 +89,7 @@ def site_findings(site: Site, answer: Shown | Silence, row: Json, hidden: bool, 
         else:
             yield finding(CRITICAL, *fault)
     if row["expires"] and row["expires"] < timestamp(now + min(row["min_days"], _MOST_DAYS) * _DAY):
-        cure = "It should have renewed by now. Mend this name's other findings, or have it issued again."
+        cure = "It should have renewed by now. Fix this name's other findings, or have it issued again."
         cure = cure if site.renews else "It does not renew by itself. Replace it."
         subject, day = f"The certificate for {site.name}", row["expires"][:10]
         if row["days_left"] < 0:

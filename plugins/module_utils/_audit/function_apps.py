@@ -30,8 +30,8 @@ def _app(inventory: Inventory, app: FunctionApp, read_values: bool) -> None:
         statuses = [*reference_statuses(app, settings), *connection_statuses(app, settings)]
         for status in statuses:
             if is_temporary(status.name):
-                found = f"{status.name} was put there to prove a reference, and is still there."
-                cure = "Unless a run is at work on it, run functionapp_secrets again."
+                found = f"{status.name} was put there to try a reference, and is still there."
+                cure = "Unless a run is in progress, run functionapp_secrets again."
                 inventory.add(WARNING, "rotation_unfinished", resource, status.name, found, cure)
             elif not status.resolved:
                 severity, code = (UNKNOWN, "not_checked") if status.pending else (CRITICAL, "reference_unresolved")

@@ -46,8 +46,8 @@ def _certificates(inventory: Inventory, gateway: Gateway, resource: str) -> None
                 cure = "Give its secret's URL without the version, with appgateway_kv_cert or appgateway_site."
                 inventory.add(WARNING, "certificate_pinned", resource, name, found, cure)
         elif name.lower().startswith(MARK):
-            found = f"{name} was put there to prove a new secret, and no site has moved to it."
-            inventory.add(WARNING, "rotation_unfinished", resource, name, found, "Run the task that was cut off again.")
+            found = f"{name} was put there to try a new secret, and no site has moved to it."
+            inventory.add(WARNING, "rotation_unfinished", resource, name, found, "Rerun the task that was interrupted.")
         else:
             cure = "Remove it with appgateway_kv_cert: if its secret goes, the gateway's next update fails."
             inventory.add(INFO, "orphaned_certificate", resource, name, f"No listener uses {name}.", cure)
@@ -114,7 +114,7 @@ def _dns(inventory: Inventory, resource: str, names: list[str], addresses: list[
             inventory.add(UNKNOWN, "not_checked", resource, name, seen.error.found, seen.error.cure or "Run again.")
         elif not seen.leads_to(addresses):
             found = f"{name} leads to {str(seen) or 'no address'}, not to the gateway ({', '.join(addresses)})."
-            cure = "That is right behind a CDN. If not, mend the record or remove the site."
+            cure = "That is right behind a CDN. If not, fix the record or remove the site."
             inventory.add(INFO, "not_pointed_here", resource, name, found, cure)
 
     in_parallel(check, names, DNS_WORKERS)

@@ -41,7 +41,7 @@ def _certificates(inventory: Inventory, project: str, resources: Resources) -> N
     for family, members in rotations.items():
         states = [f"{each.name} is {each.status} on {len(resources.users(each.name))} proxies" for each in members]
         found = f"The rotation of {family} is half done: {'; '.join(states)}."
-        cure = "Unless a run is at work on it, run gcp_https or gcp_managed_cert_rotate again."
+        cure = "Unless a run is in progress, run gcp_https or gcp_managed_cert_rotate again."
         inventory.add(WARNING, "rotation_unfinished", resource, family, found, cure)
     rotating = {each.name for members in rotations.values() for each in members}
     for name, certificate in resources.certificates.items():
@@ -101,7 +101,7 @@ def _problem(name: str, certificate: Certificate, states: Mapping[str, NameState
     return Problem(
         "renewal_blocked",
         f"{name} shares the certificate {certificate.name} with {name_list(others, 200)}, which Google can't validate.",
-        "Mend those names, or take them off the certificate with gcp_https.",
+        "Fix those names, or take them off the certificate with gcp_https.",
     )
 
 

@@ -121,7 +121,9 @@ def indirect(name: str, route: str, wanted: Record) -> Problem:
 
 def dns_lag(name: str, cause: object) -> Refusal:
     found = f"Azure does not see the DNS records of {name} yet ({cause})."
-    return Refusal(Problem("azure_dns_lag", found, "Check them, or allow for its cache."), Retry.DNS_LAG)
+    return Refusal(
+        Problem("azure_dns_lag", found, "Check them, or run again once its cache has expired."), Retry.DNS_LAG
+    )
 
 
 def names_diff(

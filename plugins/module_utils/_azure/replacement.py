@@ -42,7 +42,7 @@ class Lookout:
         if problem is None or self._options.allow_untrusted:
             return
         if trusted_names:
-            kept = f"Nothing was changed, as the one that serves {name_list(trusted_names)} is trusted."
+            kept = f"Nothing was changed, as the certificate that now serves {name_list(trusted_names)} is trusted."
             raise Failure(problem.reason, f"{problem.found} {kept} {problem.cure}")
         if upload.lacks_public_intermediate:
             raise Failure(problem.reason, problem.message)

@@ -109,7 +109,7 @@ class OldHosts:
         if unseen := [name for name in live if not _has_left(cases[name])]:
             self._task.warn(
                 f"The old host keeps {name_list(unseen)}, as DNS is not seen to lead here. Once visitors come here, "
-                "remove that from the old host with state: absent."
+                "remove the name there with state: absent."
             )
 
     def take(self, steps: Mapping[str, Step]) -> Mapping[str, Refusal]:

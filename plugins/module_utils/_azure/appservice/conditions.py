@@ -55,7 +55,7 @@ def to_apex(app: App, name: str) -> Problem | None:
 def to_new_certificate(app: App) -> Problem | None:
     if not app.refuses_certificates:
         return None
-    found = f"The {app.place} is a Flex Consumption app from before they could keep certificates."
+    found = f"The {app.place} is an early Flex Consumption app, which can't keep certificates."
     return Problem("plan_unsupported", found, "Create it anew, with siteScopedCertificatesEnabled.")
 
 

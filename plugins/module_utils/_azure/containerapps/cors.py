@@ -44,7 +44,7 @@ def cors(task: Task) -> None:
         raise Failure(
             "app_failed",
             f"The last update of {api.label} failed, so its stored policy may not be in force. "
-            "Its activity log has the cause. Mend and redeploy the app.",
+            "Its activity log has the cause. Fix and redeploy the app.",
         )
 
 

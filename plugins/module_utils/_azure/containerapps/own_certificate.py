@@ -226,5 +226,5 @@ class _OwnCertificate:
 def _require_cover(upload: Upload, served: list[str]) -> None:
     listed = upload.bundle.names
     if lost := [name for name in served if not any(covers(pattern, name) for pattern in listed)]:
-        found = f"The new certificate does not cover {name_list(lost)}, which the one of this name serves."
+        found = f"The new certificate does not cover {name_list(lost)}, which the old one serves."
         raise Failure("certificate_mismatch", f"{found} Store it under another name.")

@@ -182,7 +182,7 @@ class NamePlan:
             return problem
         if self._app_has_failed(steps):
             found = f"The last update of {self._app.name} failed, so {self.name} may not be served."
-            return Problem("app_failed", found, "Mend and redeploy the app.")
+            return Problem("app_failed", found, "Fix and redeploy the app.")
         if self._wanted.goal is Goal.ADDED and self._entry is None and not self.own_certificate:
             return None
         return self._to_certifying() or self._to_moving()

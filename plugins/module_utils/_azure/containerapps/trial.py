@@ -70,7 +70,7 @@ class Trial:
         if trial.text("thumbprint") == old.text("thumbprint"):  # nothing tells the two apart but time
             time.sleep(self._lookout.seconds)
         verdicts = self._lookout.after(self._shelf.visits(trial), trusted)
-        kept = f"That was a trial of the one in Key Vault, so the certificate {self._name} was kept."
+        kept = f"The certificate in Key Vault failed its trial, so {self._name} was kept."
         self._task.fail_on(with_outcome(worse_off(verdicts), kept))
         if any(verdict.outcome is Outcome.STALE for verdict in verdicts.values()):
             raise TimedOut(f"The front ends did not show the new certificate in time. {kept} Run again.")

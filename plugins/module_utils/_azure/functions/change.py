@@ -143,7 +143,7 @@ class Change:
         swapped = [label for label in written if label not in replaced]
         self._tidy_up(swapped if restore_values else [])
         if swapped and not restore_values:
-            return "The proved references are live; run again to finish."
+            return "The new references are live; run again to finish."
         write_sticky(self._task, self._app, {label: not sticky for label, sticky in self._plan.sticky.items()})
         outcome = "The earlier values were put back" if swapped else "No live value was changed"
         if replaced:

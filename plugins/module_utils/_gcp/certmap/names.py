@@ -66,7 +66,9 @@ class NamePlan:
         until = authorization.created + min(_PROPAGATION, self._observed.wanted.settle_time)
         if (seen and seen.checked) or until <= self._observed.now:
             return ()
-        problem = Problem("authorization_pending", f"The record for {self.name} gets time to appear in DNS.")
+        problem = Problem(
+            "authorization_pending", f"The record for {self.name} may not have reached every DNS server yet."
+        )
         return (Job(Step(Action.PREPARE, Status.WAITING_FOR_DNS, problem, under_way=True, until=until)),)
 
     def _issue(self) -> Job:

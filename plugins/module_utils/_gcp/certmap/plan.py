@@ -90,7 +90,7 @@ class Plan:
     def _wait_before_the_switch(self) -> Job | None:
         contents = self.observed.contents
         if self.switch.until:
-            problem = Problem("not_attached", f"The entries of {contents.map} have yet to settle.")
+            problem = Problem("not_attached", f"The entries of {contents.map} have yet to reach every server.")
             return to_await(Action.ATTACH, problem, self.switch.until)
         entries = filter(None, map(contents.entry_for, self.switch.lacking))
         if pending := [entry.name for entry in entries if not entry.active]:

@@ -248,7 +248,7 @@ class Conclusion:
         name, waits = self._plan.name, self._run.options.wait
         if self._is_undatable:
             return f"{name} is ACTIVE, but Google does not show since when. A run with wait: true is needed."
-        when = f"{duration(self.step.left)} left" if waits else "a later run goes on once its dates prove that"
+        when = f"{duration(self.step.left)} left" if waits else "a later run goes on once that time has passed"
         return f"{name} is ACTIVE and needs settle_time to reach every front end; {when}."
 
     def _progress_of_draining(self) -> str:
