@@ -59,6 +59,7 @@ def save(page, folder):
     """Write the page's named files and its playbooks, and return the playbooks' names."""
     for block in blocks(page):
         if block.file_name:
+            (folder / block.file_name).parent.mkdir(exist_ok=True)
             (folder / block.file_name).write_text(block.text)
     names = {f"playbook-{number}.yml": text for number, text in enumerate(playbooks(page), 1)}
     for name, text in names.items():
@@ -89,6 +90,18 @@ def test_a_pages_playbooks(page, tmp_path):
 def test_the_sandbox_guide_starts_and_stops_its_own_sandbox(tmp_path):
     (playbook,) = save(SANDBOX_GUIDE, tmp_path)
     assert "Live: www.example.com." in run_playbook(playbook, tmp_path)
+
+
+def test_the_customer_lists_first_run(tmp_path):
+    page = ROOT / "docs" / "saas.md"
+    first = {block.language: block.text for block in reversed(blocks(page))}
+    save(page, tmp_path)
+    (tmp_path / "customers.csv").write_text(first["csv"])
+    with live_sandbox(tmp_path, DEMO) as (world, environment):
+        program, *arguments = shlex.split(first["sh"])
+        run_program([BIN / program, *arguments], tmp_path, environment)
+        assert world.site("portal.example.com")
+        assert world.site("shop.example.net")
 
 
 def test_the_tutorial_prints_what_it_says(tmp_path):
