@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 import sys
+from collections import Counter
 from dataclasses import dataclass
 
 from tests.soak import copies
+from tests.support.outages.search import try_seed
 
 MOST_SEQUENCES = 1500
 
@@ -50,7 +52,7 @@ FAULTS = {
         "container apps", "_trust.py", "if _is_vouched_for(certificate, authorities):", "if True:", "down, untrusted"
     ),
     "a null slot means production": Fault(
-        "function app", "_task.py", "_refuse_blank_selectors(self.params, self.typed)", "pass", ""
+        "function app", "_task.py", "_refuse_blank_selectors(self.params, self.typed)", "pass", "a blank slot"
     ),
     "a grant opens the whole vault": Fault(
         "function app", "_azure/grants/policies.py", "raise too_wide(vault, names, Verb.ADD)", "pass", "a secret"
@@ -67,6 +69,8 @@ def first_find(fault: Fault) -> tuple[str, str] | None:
         done = copies.search(copy, arguments, quiet=True)
     found = re.search(r"^Seed (\d+): (.*)", done.stdout, re.MULTILINE)
     assert found or not done.returncode, done.stderr
+    if found and try_seed(int(found[1]), Counter(), [fault.theme]):
+        return found[1], "it fails with the safeguard too"
     return found and (found[1], found[2])
 
 
@@ -77,7 +81,7 @@ def main() -> None:
         if not any(part in name for part in sys.argv[1:] or [""]):
             continue
         seed, report = first_find(fault) or ("", "")
-        is_found = bool(seed) and report.startswith(fault.shows_as) and "search itself" not in report
+        is_found = bool(seed) and report.startswith(fault.shows_as)
         missed |= not is_found
         print(f"{name}: {'found' if is_found else 'MISSED'}{seed and f', at seed {seed}: {report[:100]}'}", flush=True)
     sys.exit(missed)

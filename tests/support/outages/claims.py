@@ -18,6 +18,8 @@ def check_claims(moment: Moment) -> None:
         if writes := moment.estate.writes_since(moment.first):
             raise Outage("check mode wrote", str(writes[0]))
         return
+    if not (options_of(call).get("slot", "omitted") or "").strip() and moment.estate.writes_since(moment.first):
+        raise Outage("a blank slot was taken for production", str(moment.estate.writes_since(moment.first)[0]))
     if moment.result.get("reason") == "internal_error":
         raise Outage("internal error", moment.result["msg"])
     if call.tool == "key_vault_access" and not moment.result["failed"]:

@@ -70,8 +70,23 @@ class HttpsCalls:
 
     def _add(self) -> Call:
         options = self._listing(self._some_names(self._held if self._chance(0.2) else None))
-        takeover = self._random.choice((None, "after_certificate", "now"))
+        takeover = self._random.choice((None, "after_certificate", "now", "now"))
+        if self._may_use_acme():
+            options = self._with_acme(options) | {"dns_takeover": takeover or "never"}
+            return Call(self._place.kind.value, self._place.key, options | {"dns": self._estate.setting.dns})
         return self._call(options, {"dns_takeover": takeover} if takeover else {})
+
+    def _may_use_acme(self) -> bool:
+        is_azure = self._place.kind in (*_PREFIXES, Kind.GATEWAY)
+        return is_azure and self._estate.setting.dns != "external" and self._chance(0.2)
+
+    def _with_acme(self, options: Json) -> Json:
+        if "sites" in options:
+            for site in options["sites"]:
+                del site["key_vault_secret_id"]
+            return options | {"acme": ACME}
+        asked = {"certificates": [{"domains": options["domains"][:1]}]} if self._chance(0.6) else {}
+        return {"domains": options["domains"], "acme": ACME | asked}
 
     def _givers(self) -> list[Place]:
         return [other for other in self._others if other.kind in MOVABLE and self._place.kind in MOVABLE]
@@ -79,6 +94,8 @@ class HttpsCalls:
     def _take(self) -> Call:
         giver = self._random.choice(self._givers())
         options = self._listing(self._some_names(sorted(self._estate.held(giver) & {*NAMES, WILDCARD})))
+        if self._may_use_acme():
+            options = self._with_acme(options)
         by_name = giver.kind is self._place.kind is Kind.CONTAINER_APP
         options |= {"take_from": [giver.key if by_name else giver.id], "dns": self._estate.setting.dns}
         if self._chance(0.2):

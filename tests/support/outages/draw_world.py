@@ -36,6 +36,7 @@ _SWITCHES = (
     *("app_reads_lag", "app_rechecks_dns", "failed_certificate_blocks", "web_plain_put_unbinds"),
     *("web_patch_drops_bindings", "gateway_normalises", "gateway_ignores_if_match", "google_delete_lags"),
     *("app_status_stale", "app_refresh_restarts", "vault_policy_add_replaces"),
+    *("vault_pending_version_current", "container_link_not_refetched"),
 )
 
 

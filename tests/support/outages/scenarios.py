@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ansible_collections.lastmile.cloud.sandbox.services.azure.app_service_certificates import PRINCIPAL
 from ansible_collections.lastmile.cloud.sandbox.services.azure.container_model import VERIFICATION_ID
 
 from . import places
@@ -34,7 +35,6 @@ POLICY_VAULT = "references use the vault with policies"
 
 COVERED = (*NAMES, WILDCARD, *(place.neighbour for place in PLACES.values()))  # by a good certificate
 STORED = {"own": COVERED, "spare": COVERED, "narrow": NAMES[:2], "wrong": ("www.elsewhere.test",)}
-APP_SERVICE_PRINCIPAL = "abfa0a7c-a6b6-4736-8310-5855508787cd"
 
 
 def parts(setting: Setting) -> Iterator[Json]:
@@ -50,7 +50,7 @@ def parts(setting: Setting) -> Iterator[Json]:
     yield {"identities": [_identity("front"), _identity("shared")]}
     kinds = {PLACES[key].kind for key in setting.places}
     if kinds & {Kind.CONTAINER_APP, Kind.WEB_APP, Kind.GATEWAY}:
-        readers = [PRINCIPALS["front"], APP_SERVICE_PRINCIPAL]
+        readers = [PRINCIPALS["front"], PRINCIPAL]
         certificates = {name: list(names) for name, names in STORED.items()}
         yield {
             "key_vault": [{"name": "certs", "resource_group": "prod", "certificates": certificates, "readers": readers}]

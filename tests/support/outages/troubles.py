@@ -73,7 +73,7 @@ def _begin(estate: Estate, call: Call) -> None:
 
 def _fail_issuance(estate: Estate, call: Call) -> None:
     kind = PLACES[call.place].kind if call.place else None
-    if call.tool == "key_vault_acme":
+    if call.tool == "key_vault_acme" or call.options.get("acme"):
         defects = ("leaf_only", "missing_intermediate", "missing_name", "untrusted", "wrong_key")
         estate.cloud.load({"acme": {"defect": defects[call.at % len(defects)]}})
     elif kind is Kind.CLASSIC:
