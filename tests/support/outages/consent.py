@@ -89,7 +89,7 @@ def _names(consent: Consent, options: Json, estate: Estate) -> None:
     for site in _items(options, "sites"):
         consent.listed |= set(estate.sites().get(site["name"], ()))
     if options.get("dns_takeover") == "now":
-        consent.moving_now = _with_covered(consent.listed & (named | held), estate)
+        consent.moving_now = consent.listed
     given = set(_items(options, "take_from"))
     consent.givers = [place for place in estate.places if place.kind in MOVABLE and given & {place.key, place.id}]
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from .consent import Consent, options_of
 from .estate import Estate
-from .places import DEAD_BACKEND, ZONE, Kind, Place, label_of
+from .places import DEAD_BACKEND, WILDCARD, ZONE, Kind, Place, label_of
 from .story import Call, Json
 from .visitor import Answer
 
@@ -21,6 +21,7 @@ class Moment:
     call: Call | None
     first: int  # its first entry in the sandbox's log
     announced: set[str] = field(default_factory=set)  # the names whose page, now followed, told of a gap
+    page_for: Place | None = None  # the place whose page a customer has followed
     is_unchecked: bool = False  # the call, or the one whose page is followed, had `dns_check: false`
     was_killed: bool = False
     result: Json | None = None  # once the run has ended
@@ -45,8 +46,16 @@ def _moved_now(moment: Moment, down: Down) -> bool:
     place = moment.consent.place
     if down.name not in moment.consent.moving_now or down.was_at is place or down.answer.address != place.address:
         return False
-    statuses = {moment.status(name) for name in (down.name, "*." + down.name.partition(".")[2])}
-    return moment.is_running or moment.was_killed or "failed" not in statuses
+    status = moment.status(down.name) or moment.status(WILDCARD)
+    return moment.is_running or moment.was_killed or status not in ("failed", "live")
+
+
+def _too_deep_for_the_wildcard(moment: Moment, down: Down) -> bool:
+    """A wildcard record answers at any depth, and a wildcard certificate covers one label."""
+    place = moment.consent.place or moment.page_for
+    is_deep = down.name.count(".") > WILDCARD.count(".") and not moment.estate.has_address(down.name)
+    has_moved_here = place is not None and down.was_at is not place and down.answer.address == place.address
+    return is_deep and has_moved_here and moment.estate.dns.addresses(WILDCARD)[:1] == [place.address]
 
 
 def _announced(moment: Moment, down: Down) -> bool:
@@ -61,21 +70,29 @@ def _type_changes(moment: Moment, down: Down) -> bool:
     return any(entry["method"] == "DELETE" and entry["path"].lower().endswith(endings) for entry in writes)
 
 
-def _labels_on_the_way(moment: Moment, name: str) -> list[str]:
-    """The name that has no answer, at the end of any aliases, and the wildcards that could give it one."""
-    for _link in range(8):
-        name = moment.estate.dns.cname(name) or name
-    labels = label_of(name).split(".")
-    return [".".join(labels), *(".".join(["*", *labels[index:]]) for index in range(1, len(labels) + 1))]
+def _chain(moment: Moment, name: str) -> list[str]:
+    """The name, and each that it is an alias of."""
+    chain = [name]
+    while len(chain) < 8 and (target := moment.estate.dns.cname(chain[-1])):
+        chain.append(target)
+    return chain
+
+
+def _labels_on_the_way(moment: Moment, name: str) -> Iterator[str]:
+    """Each name of its chain, and the wildcards that could answer for those."""
+    for link in _chain(moment, name):
+        labels = label_of(link).split(".")
+        yield ".".join(labels)
+        yield from (".".join(["*", *labels[index:]]) for index in range(1, len(labels) + 1))
 
 
 def _awaits_pin(moment: Moment, down: Down) -> bool:
     """A record above the name, or its own first one, has come or gone on Azure DNS, and the next write is due."""
     if down.answer.address or not moment.is_running or moment.estate.setting.dns != "azure":
         return False
-    top = _labels_on_the_way(moment, down.name)[0].rpartition(".")[2]
+    tops = tuple("/" + label_of(link).rpartition(".")[2] for link in _chain(moment, down.name))
     written = (entry["path"].lower() for entry in moment.estate.writes_since(moment.first))
-    return any("/dnszones/" in path and path.endswith(f"/{top}") for path in written)
+    return any("/dnszones/" in path and path.endswith(tops) for path in written)
 
 
 def _changes_app(moment: Moment, down: Down) -> bool:
@@ -134,6 +151,7 @@ def _unchecked(moment: Moment, _down: Down) -> bool:
 GAPS: dict[str, Callable[[Moment, Down], bool]] = {
     "A move with `dns_takeover: now`": _moved_now,
     "A move that the customer's page announces": _announced,
+    "A name too deep for a wildcard that moves": _too_deep_for_the_wildcard,
     "`dns_check: false` in a zone that someone else keeps": _unchecked,
     "An alias in a zone that someone else keeps": _unseen_alias,
     "Between an `A` and a `CNAME`": _type_changes,

@@ -21,7 +21,7 @@ def follow_pages(moment: Moment) -> None:
     estate = moment.estate
     if not estate.pages:
         return
-    name, (_place, page) = next(iter(estate.pages.items()))
+    name, (moment.page_for, page) = next(iter(estate.pages.items()))
     estate.pages.clear()
     if "is down" in page.partition("To serve")[0]:
         moment.announced |= {name, *(other for other in estate.watched if _follows(estate, other, name))}

@@ -45,7 +45,7 @@ def parts(setting: Setting) -> Iterator[Json]:
     yield zone_part(setting.dns, list(setting.records))
     issuers = [f'host CAA 0 issue "{issuer}"' for issuer in ("digicert.com", "pki.goog", "letsencrypt.org")]
     yield {"dns": {"old.test": [f"host A {OLD_HOST}", *issuers], "next.test": [f"host A {NEXT_HOST}"]}}
-    everyone = [*NAMES, *BYSTANDERS]
+    everyone = [*NAMES, *BYSTANDERS, WILDCARD]
     yield {"servers": [{"address": address, "names": everyone} for address in (OLD_HOST, NEXT_HOST)]}
     yield {"identities": [_identity("front"), _identity("shared")]}
     kinds = {PLACES[key].kind for key in setting.places}
