@@ -91,17 +91,23 @@ class Watcher:
         return watch if watch and not watch.timed_out else None
 
     def _visits(self, case: Case, watch: Watch) -> list[Visit]:
-        """A request wakes a sleeping backend, so it is sent only after a write, or to prove a move."""
-        sends_requests = case.move_needs_proof or case.progress.written
+        """A request wakes a sleeping backend, so it is sent only after a write, or before a move."""
+        is_elsewhere = case.may_be_elsewhere and bool(case.dns.addresses)
+        sends_requests = case.move_needs_proof or case.progress.written or is_elsewhere
         return [visit if sends_requests else replace(visit, paths=()) for visit in self._front.visits(case.name)]
 
     def _compared_with_old_hosts(self, cases: Mapping[str, Case], final: Mapping[str, Verdict]) -> dict[str, Verdict]:
-        """A name must not leave a host that is trusted for one that is not, whoever moves it."""
-        untrusted = [name for name, verdict in final.items() if verdict.untrusted and verdict.outcome is Outcome.DOUBT]
-        leaving = [name for name in untrusted if cases[name].may_be_elsewhere]
-        old_hosts = {name: [Visit(address, name) for address in cases[name].dns.addresses] for name in leaving}
+        """A name must not leave a host that works for one that is untrusted or has no backend, whoever moves it."""
+        leaving = {name: verdict for name, verdict in final.items() if _may_lose_by_moving(cases[name], verdict)}
+        old_hosts = {
+            name: [Visit(address, name, paths=("/",) * verdict.no_backend) for address in cases[name].dns.addresses]
+            for name, verdict in leaving.items()
+        }
         before = self._inspector.look_before(old_hosts)
-        return {name: replace(final[name], outcome=Outcome.BROKEN) for name, gave in before.items() if gave.trusted}
+        better = [
+            name for name, gave in before.items() if (gave.trusted if final[name].untrusted else gave.working_paths)
+        ]
+        return {name: replace(final[name], outcome=Outcome.BROKEN) for name in better}
 
     def _close(self, case: Case, verdict: Verdict) -> None:
         progress = self._memory.of(case.name)
@@ -133,6 +139,13 @@ class Watcher:
                 return self._front.undo(names)
         except Failure as error:
             return dict.fromkeys(names, Refusal(Problem(error.reason, str(error))))
+
+
+def _may_lose_by_moving(case: Case, verdict: Verdict) -> bool:
+    """A move that needs proof is held back by a missing backend anyway."""
+    if verdict.outcome is not Outcome.DOUBT or not case.may_be_elsewhere:
+        return False
+    return verdict.untrusted or (verdict.no_backend and not case.move_needs_proof)
 
 
 def _is_final(case: Case, watch: Watch, verdict: Verdict) -> bool:

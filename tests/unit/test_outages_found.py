@@ -1,0 +1,36 @@
+"""Sequences in which the search for outages found a fault, shrunk. None may break what worked."""
+
+import pytest
+
+from tests.support.outages.places import BACKENDS, DEAD_BACKEND, secret_url
+from tests.support.outages.search import replay
+from tests.support.outages.story import Call, CustomersAct, Setting, Story
+
+WWW = "www.example.com"
+AT_OLD_HOST = ("www A 192.0.2.1",)
+
+
+def gateway(dns, secret="own", backend=BACKENDS[0], **options):
+    site = {"name": "www", "host_names": [WWW], "key_vault_secret_id": secret_url(secret)}
+    sites = [site | {"backend": {"addresses": [backend], "port": 80}}]
+    return Call("appgateway_https", "edge", {"sites": sites, "dns": dns, "wait_timeout": 40, **options})
+
+
+STORIES = {
+    "a move now to a dead backend": Story(
+        Setting(("edge",), "gcp", AT_OLD_HOST), (gateway("gcp", backend=DEAD_BACKEND, dns_takeover="now"),)
+    ),
+    "a page that leads to a dead backend": Story(
+        Setting(("edge",), "external", AT_OLD_HOST),
+        (gateway("external", backend=DEAD_BACKEND, wait=False), CustomersAct()),
+    ),
+    "a name that shows a wrong certificate is not serving": Story(
+        Setting(("edge",), "gcp"), (gateway("gcp", secret="wrong", dns_check=False, wait=False),)
+    ),
+}
+
+
+@pytest.mark.parametrize("name", STORIES)
+def test_the_sequence_breaks_nothing(name):
+    find = replay(STORIES[name])
+    assert find is None, str(find)
