@@ -6,7 +6,8 @@ import shutil
 
 import pytest
 
-from ansible_collections.lastmile.cloud.sandbox.services.azure.arm import resource_id
+from ansible_collections.lastmile.cloud.sandbox.services.azure import arm
+from ansible_collections.lastmile.cloud.sandbox.services.azure.entra import SUBSCRIPTION
 from ansible_collections.lastmile.cloud.sandbox.web import Request
 from tests.support.peers import TOFU, Tofu
 from tests.support.playbooks import ROOT, run_playbook
@@ -29,6 +30,10 @@ def adopt(sandbox, tmp_path):
         return tofu
 
     return adopt
+
+
+def resource_id(group, kind, name):
+    return arm.resource_id(arm.Group(SUBSCRIPTION, group), kind, name)
 
 
 def play(tofu, **quicker):
@@ -155,4 +160,49 @@ def test_google_load_balancer(adopt, world):
     tofu(APPLY, quic="ENABLE")
     assert world.state()["google_compute"]["sandbox-project"]["https_proxies"]["shop-proxy"]["quicOverride"] == "ENABLE"
     assert down(world, "shop.example.dev", "store.example.dev") == []
+    assert not play(tofu, **quicker)
+
+
+def test_web_app_names_and_cors(adopt, world):
+    name, origin = "portal.example.com", "https://www.example.com"
+
+    def allowed():
+        return visit(world, name, Origin=origin).headers.get("Access-Control-Allow-Origin")
+
+    tofu = adopt(
+        "app-service",
+        "azurerm_windows_web_app.portal",
+        resource_id("web", "Microsoft.Web/sites", "portal"),
+        service_plan_id=resource_id("web", "Microsoft.Web/serverFarms", "portal"),
+    )
+    tofu("plan -out before.plan", always_on="false")
+    assert play(tofu)
+    assert_no_drift(tofu, always_on=None)
+
+    # A plan that changes site_config, saved before the run, carries the CORS policy of that time.
+    tofu("apply before.plan")
+    assert (down(world, name), allowed()) == ([], None)
+    assert play(tofu)
+
+    tofu(APPLY, log_level="Debug", always_on="true")
+    assert (down(world, name), allowed()) == ([], origin)
+    assert not play(tofu)
+
+
+def test_certificate_map(adopt, world):
+    home, quicker = "projects/saas-project/global", {"gcp_certmap_https_settle_time": 2}
+    tofu = adopt(
+        "google-certificate-manager",
+        "google_compute_target_https_proxy.saas",
+        f"{home}/targetHttpsProxies/saas-proxy",
+        url_map=f"{home}/urlMaps/saas-proxy",
+    )
+    tofu("plan -out before.plan", quic="DISABLE")
+    assert play(tofu, **quicker)
+    assert_no_drift(tofu, quic=None)
+    tofu("apply before.plan")
+    tofu(APPLY, quic="ENABLE")
+    proxy = world.state()["google_compute"]["saas-project"]["https_proxies"]["saas-proxy"]
+    assert (proxy["quicOverride"], proxy["certificateMap"].rpartition("/")[2]) == ("ENABLE", "saas")
+    assert down(world, "www.example.app", "acme.tenants.example.app") == []
     assert not play(tofu, **quicker)
