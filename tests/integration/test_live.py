@@ -93,6 +93,7 @@ def test_each_target_passes_without_its_sandbox_tasks(target, tmp_path):
     ("target", "in_use"),
     [
         ("appgateway_https", {"target_host_name": "contoso.example.com"}),
+        ("appservice_https", {"target_domains": ["shop.example.com"]}),
         ("containerapp_https", {"target_domains": ["neighbour.example.net"]}),
         ("containerapp_modules", {"target_domains": ["neighbour.example.net"]}),
         ("gcp_https", {"target_domain": "shop.example.com"}),

@@ -13,6 +13,15 @@
     appservice_https_domains: "{{ target_domains }}"
     appservice_https_dns: azure
   tasks:
+    - name: Predict
+      ansible.builtin.import_role:
+        name: lastmile.cloud.appservice_https
+      check_mode: true
+
+    - name: The names are not in use
+      ansible.builtin.assert:
+        that: appservice_https_result.domains | rejectattr('status', 'eq', 'waiting_for_dns') | list == []
+
     - name: Change the cloud, and put it back
       block:
         - name: Take the names to HTTPS
