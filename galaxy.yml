@@ -13,16 +13,16 @@ dependencies: {}
 # Galaxy requires this key. The project has no public home, so it holds a reserved name: set it before publishing.
 repository: https://example.com/lastmile.cloud
 build_ignore:
-  - .*
+  # Every hidden file but .ansible-lint, which tells Galaxy's lint about the other collections that examples use.
+  - .[!a]*
+  - .a[!n]*
+  - .ansible
   - "*.tar.gz"
   - "*__pycache__"
   - Makefile
   - ansible.cfg
   - benchmarks
   - build
-  # These use other collections, or import a playbook by its full name. Galaxy's lint can resolve neither.
-  - examples/awx/configure.yml
-  - examples/saas/site.yml
   - extensions
   - live.yml
   - pyproject.toml

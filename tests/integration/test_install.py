@@ -1,6 +1,8 @@
 """The collection as a user gets it: built or cloned, and installed far from the checkout."""
 
 import hashlib
+import os
+import re
 import shutil
 import subprocess
 import tarfile
@@ -8,15 +10,26 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.playbooks import BIN, ROOT, ansible_environment, run_playbook
+from tests.support.playbooks import BIN, ROOT, ansible_environment, live_sandbox, run_playbook
 
-SHIPPED_FILES = {"LICENSE", "README.md", "requirements.txt"}
+SHIPPED_FILES = {".ansible-lint", "LICENSE", "README.md", "requirements.txt"}
 SHIPPED_FOLDERS = {"changelogs", "docs", "examples", "meta", "playbooks", "plugins", "roles", "sandbox"}
-LEFT_OUT = {"examples/awx/configure.yml", "examples/saas/site.yml"}
 INDEXES = {"FILES.json", "MANIFEST.json"}
+ACME_PLAY = """
+- hosts: localhost
+  gather_facts: false
+  roles:
+    - role: lastmile.cloud.key_vault_acme
+      key_vault_acme_vault: trial
+      key_vault_acme_certificates: [{domains: [trial.example.com]}]
+      key_vault_acme_terms_agreed: true
+      key_vault_acme_dns: azure
+"""
 # What the tools and `make live` leave in a work tree.
 LITTER = [
     ".venv-demo/bin/python",
+    ".ansible/tmp/x",
+    ".azure/msal_token_cache.json",
     ".hypothesis/x",
     "build/docs/index.html",
     "live.yml",
@@ -66,7 +79,20 @@ def test_the_tarball_holds_the_collection_and_nothing_else(tarball, sources):
     with tarfile.open(tarball) as archive:
         packed = {member.name for member in archive if not member.isdir()}
     wanted = {name for name in sources if name in SHIPPED_FILES or name.split("/")[0] in SHIPPED_FOLDERS}
-    assert packed == (wanted - LEFT_OUT) | INDEXES
+    assert packed == wanted | INDEXES
+
+
+def test_all_that_the_guides_link_to_is_in_the_tarball(tarball):
+    with tarfile.open(tarball) as archive:
+        packed = set(archive.getnames())
+    links = {
+        os.path.normpath(Path(page).parent / target)
+        for page in packed
+        if page.endswith(".md")
+        for target in re.findall(r"\]\((?!\w+:)([^)#]+)", (ROOT / page).read_text(encoding="utf-8"))
+    }
+    assert "examples/saas/site.yml" in links
+    assert links - packed == set()
 
 
 def install(source, home):
@@ -82,6 +108,26 @@ def test_the_demo_runs_from_the_installed_tarball(tarball, tmp_path):
     output = run_playbook("lastmile.cloud.demo", tmp_path, install(tarball, tmp_path))
     assert f"included: {tmp_path}/collections/" in output
     assert f"included: {ROOT}" not in output
+
+
+def test_the_jobs_that_the_demo_lacks_run_from_the_installed_tarball(tarball, tmp_path):
+    alone = install(tarball, tmp_path)
+    installed = tmp_path / "collections" / "ansible_collections" / "lastmile" / "cloud"
+    office = shutil.copytree(installed / "examples" / "saas" / "month", tmp_path / "office")
+    (office / "acme.yml").write_text(ACME_PLAY)
+    with live_sandbox(tmp_path, office / "cloud.yml") as (world, environment):
+        world.load({"key_vault": [{"name": "trial", "resource_group": "prod"}]})
+        output = run_playbook("lastmile.cloud.export", office, environment | alone, "-e", "export_resource_groups=web")
+        customers = office / "customers.csv"
+        customers.write_text(customers.read_text().replace("status.example.com", "new.example.com"))
+        output += run_playbook(
+            "lastmile.cloud.reconcile", office, environment | alone, "-i", "customers.domains_csv.yml"
+        )
+        output += run_playbook("acme.yml", office, environment | alone, "-vv")
+        assert world.site("new.example.com")
+        assert any(entry["path"].endswith("/pending/merge") and entry["status"] == 201 for entry in world.log)
+    assert str(installed / "roles" / "key_vault_acme") in output
+    assert str(ROOT / "roles") not in output
 
 
 def test_git_installs_the_very_files_that_the_demo_ran_from(checkout, tarball, tmp_path):
