@@ -13,10 +13,11 @@ from ..._task import Task
 from ..._wait import in_parallel, wait_for
 from ..api import Declined
 from .api import CertificateManager
-from .model import Contents, Verb, Write
+from .model import ENTRIES, Contents, Verb, Write
 from .permissions import DELETE_RIGHTS
 
 _FIRST_LOOK = 1.0  # seconds. An operation usually takes less
+_LETTING_GO = 3.0  # seconds for which Google refuses to delete the certificate of an entry that has gone
 _USUAL = 10  # seconds in which the lists show a write
 _LOST = 30  # seconds after which a write that ended well, and does not show, is sent again
 _PAUSE = 3.0
@@ -54,7 +55,8 @@ class Writer:
         """Returns those that the lists do not show afterwards."""
         self._throttled, self._running, self._refused = None, {}, {}
         in_parallel(self._send, sorted(writes, key=lambda write: _key(write) in self._attempts.refused_since))
-        time.sleep(_FIRST_LOOK)
+        frees_certificates = any(write.collection == ENTRIES and write.verb is Verb.DELETE for write in writes)
+        time.sleep(_LETTING_GO if frees_certificates else _FIRST_LOOK)
         contents = wait_for(self._once_ended, "Google to finish its operations", self._patience, longest_pause=8)
         for write in filter(contents.shows, writes):
             self._refused.pop(write, None)
