@@ -125,7 +125,7 @@ def test_the_role_with_azure_dns_shows_progress_and_leaves_a_result_on_failure(t
     assert "s left" in " ".join(output.split())
 
 
-def test_the_role_removes_the_whole_certificate_only_when_domains_is_left_out(tmp_path, environment):
+def test_the_role_removes_the_whole_certificate_only_when_told_to(tmp_path, environment):
     def predict(removed, **more):
         variables = {f"gcp_https_{key}": value for key, value in {**SHOP, "state": "absent", **more}.items()}
         return (
@@ -137,7 +137,12 @@ def test_the_role_removes_the_whole_certificate_only_when_domains_is_left_out(tm
             },
         )
 
-    assert play(tmp_path, environment, *predict([], domains=None), *predict([A])).count("All assertions passed") == 2
+    assert (
+        play(tmp_path, environment, *predict([], domains=None), *predict([A], remove_certificate=True)).count(
+            "All assertions passed"
+        )
+        == 2
+    )
 
 
 def test_the_sandbox_takes_what_gcloud_sends(environment):
