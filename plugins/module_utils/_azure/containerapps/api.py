@@ -61,6 +61,8 @@ class ContainerApps:
         return list(map(App, self._list(action, self.arm.folder(_APPS, resource_group))))
 
     def environment(self, app: App) -> Environment:
+        if not app.environment_id:  # every app has one, so this is a reply that we do not know
+            raise KeyError("environmentId")
         if "/connectedenvironments/" in app.environment_id.lower():
             raise Failure("unsupported_environment", f"The app {app.name} runs on Azure Arc, which is not supported.")
         action = f"read the environment {app.environment_id}"
