@@ -177,6 +177,15 @@ NO_RULES = {
 }
 
 
+ACCOUNT_VAULT = {"key_vault": [{"name": "acme-account", "resource_group": "prod"}]}
+
+
+def by_acme(*labels, **options):
+    settings = {"vault": "gateway-certs", "account_vault": "acme-account", "terms_agreed": True, "dns": "azure"}
+    certificates = [{"domains": [f"{label}.example.com" for label in labels]}]
+    return role("key_vault_acme", **settings, certificates=certificates, **options)
+
+
 def look(collector, **where):
     """The audit of one cloud, as a task that fails where something was not checked."""
 
@@ -323,6 +332,19 @@ JOBS = {
                 told_instead=HIDDEN,
             ),
             "CORS": Use(module("appservice_cors", **PORTAL, allowed_origins=["https://www.example.com"]), ()),
+        },
+    ),
+    "Certificates by ACME": (
+        {
+            "The vault": at("prod", "Microsoft.KeyVault/vaults/gateway-certs"),
+            "The account's vault": at("prod", "Microsoft.KeyVault/vaults/acme-account"),
+        },
+        {
+            "Always": Use(by_acme("a"), before=(ACCOUNT_VAULT, by_acme("a"))),
+            "Ordering": Use(by_acme("b"), ("Always", "Azure DNS"), (ACCOUNT_VAULT, by_acme("a"))),
+            "The first order": Use(by_acme("a"), ("Always", "Ordering", "Azure DNS"), (ACCOUNT_VAULT,)),
+            "Renewing": Use(by_acme("a", "b"), ("Always", "Ordering", "Azure DNS"), (ACCOUNT_VAULT, by_acme("a"))),
+            "Deleting": Use(by_acme("a", state="absent"), before=(ACCOUNT_VAULT, by_acme("a"))),
         },
     ),
     "Audit": (

@@ -178,6 +178,21 @@ def test_a_service_that_may_not_read_the_vault_says_so_and_a_rerun_orders_nothin
     assert (len(at_authority(cloud, "orders")), is_from_acme(cloud, WILDCARD)) == (1, True)
 
 
+def test_a_private_apps_customer_is_asked_for_the_delegation_alone(make_cloud):
+    cloud = make_cloud(front_ends(internal=True))
+    options = {"acme": {"challenge_domain": "acme.example.com"}, **CUSTOMERS}
+    first = passed(cloud, APPS[0], THEIRS, WWW, **options)
+    assert (first["ready"], [record["name"] for record in first["records"]]) == ([WWW], [f"_acme-challenge.{THEIRS}"])
+    delegate(cloud, first)
+    assert passed(cloud, APPS[0], THEIRS, WWW, **options)["ready"] == [THEIRS, WWW]
+
+
+def test_an_authority_that_is_down_holds_back_only_the_names_that_need_it(cloud):
+    cloud.fault(path="letsencrypt", status=503, times=-1)
+    result = serve(cloud, APPS[1], WILDCARD, WWW)
+    assert (result["reason"], result["ready"]) == ("cloud_unavailable", [WWW])
+
+
 def test_an_environment_with_no_identity_is_told_before_ordering(make_cloud):
     cloud = make_cloud(front_ends(principal_id=None))
     assert (serve(cloud, "containerapp_https", WILDCARD)["reason"], cloud.writes) == ("no_identity", [])

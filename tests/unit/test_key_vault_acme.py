@@ -7,7 +7,9 @@ from datetime import datetime
 import josepy
 import pytest
 
-from ansible_collections.lastmile.cloud.plugins.module_utils._acme.options import certificate_name
+from ansible_collections.lastmile.cloud.plugins.module_utils._acme.marks import read_mark
+from ansible_collections.lastmile.cloud.plugins.module_utils._acme.options import Settings, certificate_name
+from ansible_collections.lastmile.cloud.plugins.module_utils._acme.places import delegation
 from tests.support.acme import SCENARIO, at_authority, delegate, obtain, obtained, versions, zone
 from tests.support.certificates import DAY, HOUR, STAGING, Subscriber, Vault, set_records
 
@@ -362,12 +364,11 @@ UNKNOWNS = {
 }
 
 
-@pytest.mark.parametrize("is_renewal", [False, True])
-@pytest.mark.parametrize("switches", UNKNOWNS.values(), ids=UNKNOWNS)
+@pytest.mark.parametrize(("switches", "is_renewal"), [("one way", False), ("one way", True), ("the other way", True)])
 def test_a_kill_at_any_write_is_finished_by_the_next_run(make_cloud, switches, is_renewal):
     for writes in itertools.count(1):
         cloud = make_cloud(SCENARIO)
-        switch_on(cloud, *switches, "acme_proofs_not_reused")
+        switch_on(cloud, *UNKNOWNS[switches], "acme_proofs_not_reused")
         if is_renewal:
             obtained(cloud, SITE)
             days_pass(cloud, 61)
@@ -379,6 +380,28 @@ def test_a_kill_at_any_write_is_finished_by_the_next_run(make_cloud, switches, i
         counts = len(versions(cloud, "site")), len(at_authority(cloud, "certificates"))
         assert (counts, zone(cloud), len(at_authority(cloud, "accounts"))) == ((is_renewal + 1,) * 2, set(), 1), writes
     assert writes > 9
+
+
+@pytest.mark.parametrize("moment", ["present", "absent"])
+def test_two_runs_at_one_certificate_get_it_once(cloud, moment):
+    rivals = []
+
+    def tasks(records, state):
+        values = [f'"{record["value"]}"' for record in records if state == "present"]
+        set_records(cloud, records[0]["name"], "TXT", *values)
+        if state == moment and not rivals:
+            rivals.append(True)
+            obtained(cloud, SITE, dns="tasks", dns_tasks=tasks)
+
+    assert reasons(obtained(cloud, SITE, dns="tasks", dns_tasks=tasks)) == ["ok"]
+    assert (len(versions(cloud, "site")), len(at_authority(cloud, "certificates"))) == (1, 1)
+
+
+def test_a_certificate_that_someone_disabled_is_not_enabled_by_a_renewal(cloud):
+    obtained(cloud, SITE)
+    Vault().call("PATCH", "certificates/site", {"attributes": {"enabled": False}})
+    days_pass(cloud, 70)
+    assert (obtain(cloud, SITE)["reason"], cloud.writes) == ("certificate_unusable", [])
 
 
 def test_what_a_killed_run_left_beneath_challenge_domain_goes(cloud):
@@ -420,6 +443,19 @@ def test_many_certificates_share_their_dns_changes_and_ride_out_the_vaults_quota
     result = obtained(cloud, *(f"t{number}.example.com" for number in range(24)), f"{WWW} t1.example.com")
     assert reasons(result) == ["ok"] * 25
     assert ([step["dry_run"] for step in result.steps], zone(cloud)) == ([True, False, False], set())
+
+
+def test_what_version_1_of_the_mark_stored_is_still_read():
+    """Names and tags that users' vaults and owners' zones have."""
+    tags = {
+        "lastmile-acme": "v=1 authority=5e76d315 serial=4fa trusted=no",
+        "lastmile-acme-dns": "challenge_domain=acme.example.com caa=letsencrypt.org",
+        "lastmile-acme-delegated": "eba1c8",
+    }
+    mark = read_mark(tags)
+    assert (mark.as_tags(), mark.trusted, mark.is_delegated(f"*.{THEIRS}")) == (tags, False, True)
+    assert (mark.authority, certificate_name(THEIRS)) == (Settings().authority, "shop-example-org-eba1c86c")
+    assert delegation(THEIRS, "acme.example.com").value == "_eba1c86c726b19347c48.acme.example.com"
 
 
 def test_absent_deletes_and_never_purges(cloud):

@@ -55,7 +55,7 @@ def needed(job, use):
 
 def grants(rights):
     azure = [
-        {"scope": scope, "data_actions" if "Secret/" in name else "actions": [name]}
+        {"scope": scope, "data_actions" if re.search("Secret/|vaults/certificates/", name) else "actions": [name]}
         for name, scope in rights
         if scope != PROJECT
     ]

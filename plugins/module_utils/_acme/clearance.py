@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import time
 from collections.abc import Sequence
 
 from .._dns.caa import caa_problem, caa_terms_problem
@@ -45,10 +46,10 @@ class Clearance:
                 self.unlocated += unlocated
                 return
             self._judge(job, aliases, issuers)
-            job.is_unanswered = False
+            job.unanswered_since = 0.0
         except DnsError as error:
             job.move_to(Stage.BLOCKED, error.problem)
-            job.is_unanswered = True
+            job.unanswered_since = job.unanswered_since or time.time()
 
     def _judge(self, job: Job, aliases: dict[str, str | None], issuers: Sequence[str]) -> None:
         places: dict[str, Place] = {}

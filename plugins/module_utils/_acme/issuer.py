@@ -65,7 +65,7 @@ class Issuer:
         due = [job for job in jobs if job.stage is Stage.DUE and job.name not in self._pursued]
         if due:
             self._pursued.update(job.name for job in due)
-            self._require_consent(due)
+            self._as_a_whole(lambda: self._require_consent(due), due)
             self._look([])
         return bool(due)
 
@@ -93,7 +93,7 @@ class Issuer:
         """The blocked jobs that the run still waits for."""
         if self._task.check_mode:
             return []
-        return [job for job in self._at(Stage.BLOCKED) if job.waited < self._patience(job)]
+        return [job for job in self._at(Stage.BLOCKED) if self._is_awaited(job)]
 
     def waiting_phase(self) -> Phase | None:
         names = _domains(self.awaited())
@@ -131,9 +131,8 @@ class Issuer:
             self._each(Stage.CLEARED, self._order)
             self._each(Stage.FINALIZING, self._steps.collect)
             self._each(Stage.VALIDATING, self._steps.await_verdict)
-            if not self._has_records_due():
-                self._each(Stage.PROVING, self._answer_once_shown)
-                self._each(Stage.PROVED, self._finalize_once_clean)
+            self._each(Stage.PROVING, self._answer_once_shown)
+            self._each(Stage.PROVED, self._finalize_once_clean)
         self._give_up_on_the_late()
 
     @cached_property
@@ -157,7 +156,7 @@ class Issuer:
 
         in_parallel(take, self._at(stage))
 
-    def _as_a_whole(self, step: Callable[[], object]) -> bool:
+    def _as_a_whole(self, step: Callable[[], object], due: Sequence[Job] = ()) -> bool:
         """For what all the certificates need. The run fails with it, once their proofs are removed."""
         try:
             step()
@@ -165,7 +164,7 @@ class Issuer:
             is_forbidden = isinstance(error, CloudError) and error.lacks_right
             cure = "The account key needs Key Vault Secrets Officer once, and Secrets User from then on."
             self._note.failure = Problem(error.reason, str(error), cure if is_forbidden else "")
-            for job in self._at(*_AT_WORK):
+            for job in due or self._at(*_AT_WORK):
                 job.fail(self._note.failure)
             return False
         return True
@@ -173,21 +172,13 @@ class Issuer:
     def _require_consent(self, due: Sequence[Job]) -> None:
         """Before anything is asked of an owner, or of DNS."""
         settings, authority = self._settings, self.services.authority
+        terms = f" ({authority.terms})" if authority.terms else ""
         if not settings.terms_agreed:
-            terms = f" ({authority.terms})" if authority.terms else ""
-            self._refuse(
-                due,
-                f"To order {name_list(_domains(due), 200)}, read the authority's terms{terms}.",
-                "Then set terms_agreed: true.",
-            )
-        elif settings.profile and settings.profile not in authority.profiles:
+            names = name_list(_domains(due), 200)
+            raise BadInput(f"To order {names}, read the authority's terms{terms}. Then set terms_agreed: true.")
+        if settings.profile and settings.profile not in authority.profiles:
             offered = name_list(authority.profiles) or "none"
-            self._refuse(due, f"The authority has no profile {settings.profile}.", f"It has: {offered}.")
-
-    def _refuse(self, jobs: Sequence[Job], found: str, cure: str) -> None:
-        self._note.failure = Problem("invalid_input", found, cure)
-        for job in jobs:
-            job.fail(self._note.failure)
+            raise BadInput(f"The authority has no profile {settings.profile}. It has: {offered}.")
 
     def _check_rights(self, jobs: Sequence[Job]) -> None:
         """A grant may be for one certificate, but once one has passed the others are not asked about."""
@@ -208,6 +199,8 @@ class Issuer:
             self._steps.order(job)
 
     def _answer_once_shown(self, job: Job) -> None:
+        if self._dns.unsent(job.proofs):
+            return
         if refusal := self._dns.refusal(job.proofs):
             job.fail(refusal)
             return
@@ -216,6 +209,8 @@ class Issuer:
         job.problem = self._unseen(job)
         if job.problem is None:
             self._steps.answer(job)
+        elif self._options.dns_check and job.waited > _STRAGGLING:
+            self._steps.await_verdict(job)  # another run may have proved the same order, and removed the records
 
     def _unseen(self, job: Job) -> Problem | None:
         """One look by the authority decides, and it may ask any of the zone's servers."""
@@ -242,9 +237,8 @@ class Issuer:
         return [record for record in records if job.order and not self._dns.refusal([record])]
 
     def _has_records_due(self) -> bool:
-        proofs = (record for job in self._at(Stage.PROVING) for record in job.proofs)
-        delegations = (job.delegations[domain] for job in self._at(Stage.BLOCKED) for domain in job.undelegated)
-        return bool(self.unlocated or self._dns.unsent([*proofs, *delegations]) or self.to_withdraw())
+        wanted = (record for job in self._note.jobs.values() for record in job.records_to_make)
+        return bool(self.unlocated or self._dns.unsent(wanted) or self.to_withdraw())
 
     def _give_up_on_the_late(self) -> None:
         limit = max(self._task.timeout(), _LEAST_WAIT)
@@ -260,11 +254,11 @@ class Issuer:
     def _patience_for_proofs(self) -> float:
         return _STRAGGLING if self._options.dns_check else math.inf
 
-    def _patience(self, job: Job) -> float:
-        """The seconds for which a blocked job is waited for."""
+    def _is_awaited(self, job: Job) -> bool:
+        """Look-ups that fail are timed from the first in a row."""
         if job.is_unanswered:
-            return min(_DNS_HICCUP, self._task.timeout())
-        return self._task.timeout() if self._options.wait and self._options.wait_for_owners else 0
+            return time.time() - job.unanswered_since < min(_DNS_HICCUP, self._task.timeout())
+        return self._options.wait and self._options.wait_for_owners and job.waited < self._task.timeout()
 
 
 def _domains(jobs: Sequence[Job]) -> list[str]:

@@ -82,11 +82,12 @@ class Job:
     stage: Stage = Stage.DONE
     since: float = 0.0  # when it came to this stage
     problem: Problem | None = None  # why it is blocked, or has failed
-    is_unanswered: bool = False  # it is blocked because DNS could not be asked
+    unanswered_since: float = 0.0  # if it is blocked because DNS can't be asked
 
     before: Held | None = None  # as the run found it
     held: Held | None = None
     exists: bool = False  # in the vault, if only as a request
+    is_disabled: bool = False  # so the vault withholds its secret
     tags: dict[str, str] = field(default_factory=dict)  # the user's own
     attempt: Attempt | None = None
 
@@ -114,6 +115,10 @@ class Job:
         return time.time() - self.since
 
     @property
+    def is_unanswered(self) -> bool:
+        return bool(self.unanswered_since)
+
+    @property
     def is_time_to_renew(self) -> bool:
         return self.held is not None and self.held.renew_at <= time.time()
 
@@ -122,9 +127,18 @@ class Job:
         """The records that the authority has yet to see."""
         return [challenge.record for challenge in self.challenges if challenge.is_open]
 
+    @property
+    def records_to_make(self) -> list[Record]:
+        """Its proofs, or before that the CNAMEs that it waits for."""
+        if self.stage is Stage.BLOCKED:
+            return list(dict.fromkeys(self.delegations[domain] for domain in self.undelegated))
+        return self.proofs if self.stage is Stage.PROVING else []
+
     def serves(self, domain: str) -> bool:
         """Whether the vault has a certificate that is good for the domain now."""
-        return self.held is not None and self.held.expires > time.time() and _covers(self.held.domains, domain)
+        if self.held is None or self.is_disabled:
+            return False
+        return self.held.expires > time.time() and _covers(self.held.domains, domain)
 
     def is_for(self, domain: str) -> bool:
         """Whether it will be, once this job is done."""

@@ -10,6 +10,7 @@ from .._https.dns_queue import DnsQueue
 from .._https.front_end import FrontEnd
 from .._https.lifecycle import Lifecycle
 from .._https.memory import Memory
+from .._https.options import RunOptions
 from .._https.target import NameStatus, Phase, Report, Status
 from .._problems import Problem, summary
 from .._task import Task
@@ -53,15 +54,14 @@ class Serving:
         jobs = self._jobs()
         task.changed |= task.check_mode and any(job.stage is Stage.CLEARED for job in jobs)
         self._add_to_diff([job for job in jobs if job.name not in self._shown])
-        names = [self._with_its_job(name) for name in report.names]
-        unrenewed = self._unrenewed()
+        names = [self._with_its_jobs(name) for name in report.names]
         entries = [statuses.as_result(job, issuer.services.vault.secret_url(job.name), task.check_mode) for job in jobs]
         unpromised = {name.name for name in names if name.status is not Status.LIVE and not name.promised}
         return replace(
             report,
             names=names,
             ready=[name for name in report.ready if name not in unpromised],
-            problems={**unrenewed, **report.problems},
+            problems=self._problems(report),
             failure=report.failure or self._memory.acme.failure,
             phase=self._phase(report.phase),
             withdraw=[*report.withdraw, *issuer.to_withdraw()],
@@ -89,10 +89,13 @@ class Serving:
     def _jobs(self) -> list[Job]:
         """A first certificate is not ordered for a name that has failed for another cause."""
         decisions, jobs = self._lifecycle.plan.decisions, {}
-        for name, offer in self._supply.offered.items():
-            if offer.job.held or offer.job.stage is not Stage.DUE or not decisions[name].has_failed:
-                jobs[offer.job.name] = offer.job
+        for name, job in self._offered():
+            if job.held or job.stage is not Stage.DUE or not decisions[name].has_failed:
+                jobs[job.name] = job
         return list(jobs.values())
+
+    def _offered(self) -> list[tuple[str, Job]]:
+        return [(name, job) for name, jobs in self._supply.offered.items() for job in jobs.values()]
 
     def _pursue(self) -> None:
         if self._issuer.pursue(self._jobs()):
@@ -107,25 +110,27 @@ class Serving:
             return front
         return self._issuer.phase() or front or self._issuer.waiting_phase()
 
-    def _unrenewed(self) -> dict[str, Problem]:
-        """The names that are served, by a certificate whose renewal has failed or can't go ahead."""
-        jobs = {name: offer.job for name, offer in self._supply.offered.items() if offer.job.serves(name)}
-        return {name: statuses.problem_of(job) for name, job in jobs.items() if job.is_stuck}
+    def _problems(self, report: Report) -> dict[str, Problem]:
+        """A renewal that is stuck fails the run, though its name is served. An owner's delay need not."""
+        problems, decisions = dict(report.problems), self._lifecycle.plan.decisions
+        for name, job in self._offered():
+            only_waits = job.stage is Stage.BLOCKED and not job.is_unanswered and not decisions[name].has_failed
+            if job.is_stuck:
+                problems.setdefault(name, statuses.problem_of(job))
+            elif only_waits and not self._task.options(RunOptions).wait:
+                problems.pop(name, None)
+        return problems
 
-    def _with_its_job(self, name: NameStatus) -> NameStatus:
-        offer = None if name.leaving else self._supply.offered.get(name.name)
-        if offer is None:
-            return name
-        job = offer.job
-        if job.stage is Stage.PROVING:
-            name = replace(name, publish=(*name.publish, *job.proofs))
-        if job.stage is Stage.BLOCKED and not job.serves(name.name):
-            return replace(name, promised=False)
-        if name.status is not Status.LIVE:
-            return name
-        if job.is_stuck:
-            return replace(name, status=statuses.status_of(job), problem=statuses.problem_of(job), promised=False)
-        return replace(name, problem=name.problem.reworded(after=_SCHEDULE))
+    def _with_its_jobs(self, name: NameStatus) -> NameStatus:
+        jobs = () if name.leaving else self._supply.offered.get(name.name, {}).values()
+        for job in jobs:
+            name = replace(name, publish=tuple(dict.fromkeys([*name.publish, *job.records_to_make])))
+            if job.is_stuck and name.status is Status.LIVE:
+                name = replace(name, status=statuses.status_of(job), problem=statuses.problem_of(job))
+            if job.is_stuck or job.stage is Stage.BLOCKED:
+                name = replace(name, promised=False)
+        is_live = bool(jobs) and name.status is Status.LIVE
+        return replace(name, problem=name.problem.reworded(after=_SCHEDULE)) if is_live else name
 
     def _add_to_diff(self, jobs: list[Job]) -> None:
         before, after = statuses.diff(jobs, self._task.check_mode)

@@ -74,7 +74,7 @@ class Supply:
     ) -> None:
         self._vault, self._listed = settings.vault, settings.wanted()
         self._read, self._url_of = read, url_of
-        self.offered: dict[str, Offer] = {}  # by name, as last planned
+        self.offered: dict[str, dict[str, Job]] = {}  # by name and certificate. A name may be on two gateway sites
 
     def offers(self, needs: Mapping[str, Need]) -> dict[str, Offer]:
         """The first that applies: a listed certificate, the one of ours that serves now, and one of their own."""
@@ -88,8 +88,8 @@ class Supply:
 
     def complete(self, name: str, arrival: Arrival, offer: Offer) -> Arrival:
         """The arrival, which supposes that the vault has the certificate, with what it takes to get it there."""
-        job, self.offered[name] = offer.job, offer
-        waiting = {job.delegations[domain]: domain for domain in job.undelegated if job.stage is Stage.BLOCKED}
+        job = self.offered.setdefault(name, {})[offer.job.name] = offer.job
+        waiting = job.records_to_make if job.stage is Stage.BLOCKED else []
         proofs = tuple(_delegation_proof(record, job) for record in waiting)
         standing = tuple(record for record in dict.fromkeys(job.delegations.values()) if record not in waiting)
         arrival = replace(arrival, proofs=(*arrival.proofs, *proofs), spent_proofs=(*arrival.spent_proofs, *standing))

@@ -64,7 +64,8 @@ class Survey:
             job.fail(problem)
         elif job.held is None or job.held.serial != stored.serial:
             job.held = self._held(stored)
-        if stored.leaf and not stored.enabled and not problem and not self._options.absent:
+        job.is_disabled = stored.leaf is not None and not stored.enabled
+        if job.is_disabled and not problem and not self._options.absent:
             found = f"The certificate {job.name} is disabled, so the vault withholds its secret."
             job.fail(Problem("certificate_unusable", found, "Enable it, or give this one another name."))
 

@@ -49,7 +49,7 @@ def audit_acme(inventory: Inventory, arm: Arm, resolver: Resolver) -> None:
 
 def _read_vaults(inventory: Inventory, arm: Arm, secrets: Sequence[SecretUrl]) -> dict[SecretUrl, _Current]:
     """A vault that can't be read may well hold none of ours, and an expiry is found in any case."""
-    ours = {}
+    ours: dict[SecretUrl, _Current] = {}
     for vault, suffix in dict.fromkeys((secret.vault.lower(), secret.suffix) for secret in secrets):
         try:
             items = arm.request_list(f"list the secrets of {vault}", f"{find_vault(arm, vault)}/secrets", VAULT_API)
