@@ -36,6 +36,7 @@ ALSO_IN_THE_CLOUD = {
 # By page, the names that its playbooks put on HTTPS.
 SERVED = {
     "README.md": ["example.com", "www.example.com"],
+    "docs/acme.md": ["tailspin.example.com"],
     "docs/app-service.md": ["example.com", "www.example.com"],
     "docs/application-gateway.md": ["northwind.example.com", "contoso.example.com"],
     "docs/container-apps.md": ["example.com", "www.example.com"],
