@@ -228,3 +228,18 @@ def test_a_run_that_waits_for_no_owner_still_outlasts_a_failed_look_up(cloud):
     cloud.world.later(20, broken.clear)
     result = run_role(cloud, domains=["a.example.org", "late.example.org"], wait_for_owners=False, on_unready="report")
     assert (result["added"], cloud.clock.now - cloud.world.log[0]["time"] < 200) == (["a.example.org"], True)
+
+
+def test_a_name_under_a_siblings_wildcard_comes_here_in_one_write_with_a_stored_certificate(cloud):
+    environment(cloud, certificates=[{"name": "any", "names": ["*.example.com"]}])
+    blog = {"name": "blog", "resource_group": "press", "environment": "main"}
+    cloud.load({"container_apps": {"apps": [blog | {"domains": [{"name": "*.example.com", "certificate": "any"}]}]}})
+    zone(cloud, f"* CNAME {FQDN.replace('shop', 'blog')}")
+
+    def is_served():
+        assert cloud.serves(WWW)
+
+    with cloud.watching(is_served):
+        assert run_role(cloud, domains=[WWW], dns="azure")["reason"] == "points_elsewhere"
+        assert run_role(cloud, domains=[WWW], dns="azure", certificate="any")["added"] == [WWW]
+    assert cloud.visit(WWW).body == b"container app shop\n"

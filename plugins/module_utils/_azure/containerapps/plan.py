@@ -253,7 +253,9 @@ class NamePlan:
             return False
         if self._entry is not None or self.taken_from or self._wildcard_certificate:
             return True
-        return not (self._names_a_sibling or self._is_shadowed)
+        if self._is_shadowed:  # with a stored certificate, one write takes it from the wildcard with no gap
+            return bool(self._observed.chosen)
+        return not self._names_a_sibling
 
     @property
     def _names_a_sibling(self) -> bool:
