@@ -72,3 +72,10 @@ def test_names_that_are_up_pass_every_link_and_no_other_name_is_reported(make_cl
     ]
     assert told(result) == ["warning certificate_expiring late.example.net"]
     assert sorted(row["name"] for row in result["domains"]) == sorted(UP)
+
+
+def test_a_look_at_one_name_leaves_the_report_of_the_whole_audit(make_cloud, tmp_path):
+    (tmp_path / "audit.json").write_text("last night's")
+    result = audit(estate(make_cloud), domains=UP[:1], report_dir=str(tmp_path))
+    assert result["files"] == {}
+    assert [file.read_text() for file in tmp_path.glob("audit.*")] == ["last night's"]

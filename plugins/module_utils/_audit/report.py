@@ -84,8 +84,9 @@ def report(task: Task) -> None:
         "resources": sorted(set(inventory.resources)),
         **({"trails": [trail.as_result() for trail in trails]} if trails else {}),
     }
-    files = _write(Path(options.report_dir), document) if options.report_dir and not task.check_mode else {}
-    task.result |= _result(document, counted, failing, files)
+    # The files and the artifact are the next audit's baseline, so a look at a few names leaves them as they are.
+    folder = None if trails or task.check_mode else options.report_dir
+    task.result |= _result(document, counted, failing, _write(Path(folder), document) if folder else {})
 
 
 def _scope(options: Options) -> dict[str, list[str]]:
@@ -157,11 +158,12 @@ def _result(document: Json, counted: Sequence[Json], failing: dict[str, Problem]
     failure = {"reason": "audit_failed", "msg": f"{summary}\n{by_cause(failing, _FAILURE_ROOM)}"} if failing else {}
     scope = ",".join([*document["resource_groups"], *document["gcp_projects"]])
     followed = [line for trail in document.get("trails", ())[:_TABLE_ROWS] for line in trail_lines(trail)]
+    kept = {key: document[key] for key in ("checked_at", "passed", "counts", "findings")}
     return {
         "outcome": {"changed": False, "failed": not document["passed"], "msg": summary, **document, "files": files},
         "summary": [*followed, *_table(counted), *written, summary],
         "failure": failure,
-        "artifact": {scope: {key: document[key] for key in ("checked_at", "passed", "counts", "findings")}},
+        "artifact": {} if followed else {scope: kept},
     }
 
 

@@ -25,6 +25,7 @@ argument_specs:
         description:
           - Check only these names. Each is followed from DNS to the front end that it reaches, its binding, its certificate
             and a handshake. C(audit_result.trails) has each link, up to the first that is broken.
+          - Such a run writes no report and no AWX artifact, so those of the whole audit stay.
         type: list
         elements: str
         default: []
