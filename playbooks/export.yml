@@ -1,5 +1,5 @@
 ---
-# Writes the list of the custom domains that the cloud has now, for the playbook reconcile. See docs/saas.md.
+# Writes the list of the custom domains that the cloud has now, for the playbook reconcile. See docs/existing-estate.md.
 - name: Export the customer list
   hosts: localhost
   connection: local

@@ -1,4 +1,4 @@
-"""The tags that mark a certificate in a vault as ours. docs/acme.md describes this stored format. Pure."""
+"""The tags that mark a certificate in a vault as ours. See docs/reference/stored-formats.md. Pure."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""How a pin is told from a record of the zone's owner. These are stored formats, which docs/dns.md describes. Pure.
+"""How a pin is told from a record of the zone's owner. See docs/reference/stored-formats.md. Pure.
 
 - A link is known by its target.
 - A copy is known by a mark that holds a digest of it, so a copy that someone edits is theirs from then on.

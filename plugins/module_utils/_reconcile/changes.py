@@ -1,6 +1,6 @@
 """The lines of a plan, and the plan file. Pure.
 
-The file is a stored format, described in docs/saas.md.
+The file is a stored format, described in docs/reference/stored-formats.md.
 """
 
 from __future__ import annotations
