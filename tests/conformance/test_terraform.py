@@ -178,12 +178,8 @@ def test_web_app_names_and_cors(adopt, world):
     tofu("plan -out before.plan", always_on="false")
     assert play(tofu)
     assert_no_drift(tofu, always_on=None)
-
-    # A plan that changes site_config, saved before the run, carries the CORS policy of that time.
     tofu("apply before.plan")
-    assert (down(world, name), allowed()) == ([], None)
-    assert play(tofu)
-
+    assert (down(world, name), allowed()) == ([], origin)
     tofu(APPLY, log_level="Debug", always_on="true")
     assert (down(world, name), allowed()) == ([], origin)
     assert not play(tofu)

@@ -191,6 +191,15 @@ class AppService(SitePart):
         if hosting.web:
             wire["kind"] = "app"
 
+    def configure(self, site: FunctionSite, given: Json) -> None:
+        if "cors" not in given:
+            return
+        cors = given["cors"] or {}
+        origins, credentials = cors.get("allowedOrigins") or [], bool(cors.get("supportCredentials"))
+        if credentials and "*" in origins:
+            raise web_error(400, "The origin * can't be allowed together with credentials.")
+        self.hosting(site).cors = {"allowedOrigins": origins, "supportCredentials": credentials}
+
     def configuration(self, site: FunctionSite) -> Json:
         return {"cors": self.hosting(site).cors}
 
@@ -315,12 +324,7 @@ class AppService(SitePart):
     @route("PATCH", _SITE + "/config/web")
     def patch_configuration(self, request: Request, **where: Any) -> Response:
         hosting, properties = self._idle(self.find(**where)), (request.json() or {}).get("properties") or {}
-        if "cors" in properties:
-            given = properties["cors"] or {}
-            origins, credentials = given.get("allowedOrigins") or [], bool(given.get("supportCredentials"))
-            if credentials and "*" in origins:
-                raise web_error(400, "The origin * can't be allowed together with credentials.")
-            hosting.cors = {"allowedOrigins": origins, "supportCredentials": credentials}
+        self.configure(hosting.site, properties)
         envelope = {key: value for key, value in hosting.site.wire().items() if key in ("id", "name", "type")}
         body = {**envelope, "location": LOCATION, "properties": {**properties, "cors": hosting.cors}}
         return self._slowly(hosting, "web_config", body)

@@ -45,6 +45,9 @@ class SitePart(ArmService):
     def describe(self, site: FunctionSite, wire: Json) -> None:
         """Add its part to the site's resource."""
 
+    def configure(self, site: FunctionSite, given: Json) -> None:
+        """Take this part's share of a `config/web` that was sent."""
+
     def configuration(self, site: FunctionSite) -> Json:
         """Its properties of `config/web`."""
         return {}

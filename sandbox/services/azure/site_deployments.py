@@ -17,7 +17,13 @@ _NOT_CONFIGURATION = ("appSettings", "connectionStrings", "cors")
 _UNUSED: dict[str, Json] = {
     "authsettings": {"enabled": False, "configVersion": "v1"},
     "azurestorageaccounts": {},
-    "logs": {},
+    "logs": {
+        "applicationLogs": {"fileSystem": {"level": "Off"}, "azureBlobStorage": {"level": "Off"}},
+        "httpLogs": {"fileSystem": {"enabled": False}, "azureBlobStorage": {"enabled": False}},
+        "failedRequestsTracing": {"enabled": False},
+        "detailedErrorMessages": {"enabled": False},
+    },
+    "metadata": {},
     "publishingcredentials": {"publishingUserName": "$sandbox", "publishingPassword": "sandbox-fake-password"},
 }
 
@@ -36,6 +42,8 @@ class SiteDeployments(SitePart):
         configuration = properties.get("siteConfig") or {}
         kept = {key: value for key, value in configuration.items() if key not in _NOT_CONFIGURATION}
         self._configurations.setdefault(site.id, {}).update(kept)
+        for part in self.world.services(SitePart):
+            part.configure(site, configuration)
         if configuration.get("appSettings") is not None:
             settings = {entry["name"]: entry["value"] for entry in configuration["appSettings"]}
             self.world.service(FunctionApps)._validate(site, settings)
@@ -59,6 +67,11 @@ class SiteDeployments(SitePart):
     @route("GET", _SITE + "/config/(?P<part>logs)")
     def unused(self, request: Request, part: str, **where: Any) -> Response:
         return _part(self._site(where), f"config/{part}", _UNUSED[part.lower()])
+
+    @route("PUT", _SITE + "/config/(?P<part>metadata|logs)")
+    def put_unused(self, request: Request, part: str, **where: Any) -> Response:
+        """Accepted, and not kept."""
+        return _part(self._site(where), f"config/{part}", (request.json() or {}).get("properties") or {})
 
     @route("POST", _SITE + "/config/backup/list", reads=True)
     def backup(self, request: Request, **where: Any) -> Response:
