@@ -7,6 +7,7 @@ major_changes:
   - reconcile - check mode prints one line for each name. ``reconcile_plan_file`` and ``reconcile_approved`` give a review, and
     ``reconcile_record_dir`` an undo.
 minor_changes:
+  - containerapp_https, appservice_https - ``certificate`` may be the URL of a secret in Key Vault.
   - reconcile - one task plans the whole list, and only hosts with work run a role. AWX's job slices work.
   - reconcile - ``reconcile_<variable>`` sets a role's variable on every platform.
   - domains_csv - loading grows linearly with the list.

@@ -15,6 +15,7 @@ options:
   certificate:
     description:
       - The name or id of a certificate in the environment, to bind in place of managed ones.
+      - Or the URL of a certificate's secret in Key Vault, which the environment's identity must be able to read.
       - Left empty, a name that already has a certificate of your own and no managed one keeps it.
     type: str
   validation:

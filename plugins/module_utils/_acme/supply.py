@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from .._azure.vault_urls import SecretUrl
 from .._dns.records import Record
@@ -42,6 +43,7 @@ class Link:
 class Offer:
     """The certificate for a name, which may be yet to come."""
 
+    kind: ClassVar[str] = "acme"  # in the name of a link to it
     job: Job
     secret: SecretUrl
 
@@ -68,6 +70,8 @@ class Offer:
 
 class Supply:
     """`read` gives the job for each certificate, and reads the vault once in a run for each."""
+
+    is_given = False  # by the option certificate, which then names no stored one
 
     def __init__(
         self, settings: Settings, read: Callable[[Sequence[Wanted]], list[Job]], url_of: Callable[[str], SecretUrl]

@@ -32,6 +32,7 @@ argument_specs:
       appservice_https_certificate:
         description:
           - The name, id or thumbprint of a certificate that the app can use, to bind in place of managed ones.
+          - Or the URL, with no version, of a certificate's secret in Key Vault, which App Service must be able to read.
           - Left empty, a name that already has a certificate of your own and no managed one keeps it.
         type: str
         default: ''

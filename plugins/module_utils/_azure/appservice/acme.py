@@ -97,7 +97,7 @@ class AcmeLinks:
 
     def _name_for(self, offer: Offer) -> str:
         """A resource group may hold the certificates of several webspaces."""
-        return f"{offer.secret.name}-acme-{short_hash(self._reader.app.text('webSpace'), offer.secret.vault)}"
+        return f"{offer.secret.name}-{offer.kind}-{short_hash(self._reader.app.text('webSpace'), offer.secret.vault)}"
 
     def _put(self, vault_id: str, observed: Observed, offer: Offer) -> Refusal | None:
         api, app, link = self._reader.api, observed.app, self._link(offer, observed)

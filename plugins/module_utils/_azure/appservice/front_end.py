@@ -21,6 +21,7 @@ from ..._problems import Problem
 from ..._task import Json, Task
 from ..domain_steps import CERTIFICATE_TIMEOUT, DomainOptions, names_diff, removal_steps, without_unseen_strays
 from ..permissions import Right, require_for_move
+from ..vault_urls import parse_secret_url
 from . import removal
 from .acme import AcmeLinks
 from .api import any_name
@@ -70,8 +71,11 @@ class WebApp(FrontEnd):
         names = host_names(self._options.domains)
         if azures := next(filter(is_azures, names), None):
             raise BadInput(f"{azures} is one of Azure's own names, which Azure looks after. List only custom domains.")
+        if (secret := parse_secret_url(self._options.certificate)) and secret.version:
+            raise BadInput("App Service always takes a secret's newest version. Leave the version out of certificate.")
         self._reader = Reader(task, self._note.holders)
         self._acme = AcmeLinks(task, self._reader, supply)
+        self._stored = "" if supply and supply.is_given else self._options.certificate
         self._issuance = Issuance(task, self._reader, self._note.requested)
         self._hand_over = HandOver(task, self._reader, self._note.handed_over)
         self.listed = list(self.held()) if self._options.domains is None else names
@@ -102,7 +106,7 @@ class WebApp(FrontEnd):
         self._reader.read_holders(list(dns))
         if self.goal is not Goal.ADDED:
             self._read_certificates(dns)
-        missing = self._reader.choose(self._options.certificate) if self._options.certificate else None
+        missing = self._reader.choose(self._stored) if self._stored else None
         self._start = self._reader.observed()
         return missing
 

@@ -49,7 +49,7 @@ class AcmeLinks:
         link = self._link(offer)
         if link and self._state(name, link).is_good:
             return replace(observed, chosen=link)
-        called = link.name if link else link_name(offer.secret.name, offer.secret.url)
+        called = link.name if link else link_name(offer.secret.name, offer.secret.url, offer.kind)
         assumed = Certificate({"id": f"{observed.environment.id}/certificates/{called}", "name": called})
         return replace(observed, chosen=assumed)
 
@@ -107,7 +107,7 @@ class AcmeLinks:
     def _put(self, offer: Offer) -> Refusal | None:
         """A link that works keeps its identity. For another, each of the environment's is tried in turn."""
         environment, link = self._reader.observed.environment, self._link(offer)
-        name = link.name if link else link_name(offer.secret.name, offer.secret.url)
+        name = link.name if link else link_name(offer.secret.name, offer.secret.url, offer.kind)
         tags = {"tags": link.wire["tags"]} if link and link.wire.get("tags") else {}
         refusal = None
         for identity in [link.text(_LINK, "identity")] if link and not link.dead else self._identities():

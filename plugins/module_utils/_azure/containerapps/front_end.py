@@ -81,6 +81,7 @@ class ContainerApp(FrontEnd):
         self._reader = Reader(self._api)
         self._poller = Poller(self._api, self._reader)
         self._acme = AcmeLinks(task, self._api, self._reader, supply)
+        self._stored = "" if supply and supply.is_given else self._options.certificate
         self.listed = list(self.held()) if self._options.domains is None else names
         self.key, self.place, self.default_name = self._api.key, self.observed.app.place, self.observed.app.fqdn
         self._start = self.observed
@@ -115,7 +116,7 @@ class ContainerApp(FrontEnd):
     def read_for_arrivals(self, dns: Mapping[str, NameDns]) -> Problem | None:
         if any(name not in self.held() for name in dns):
             self._reader.read_neighbours()
-        return self._reader.read_own_certificates(dns, self._options.certificate)
+        return self._reader.read_own_certificates(dns, self._stored)
 
     def arrivals(self, request: Request) -> Mapping[str, Arrival]:
         self._request = request

@@ -256,9 +256,9 @@ def trial_name(certificate: str) -> str:
     return f"{_MARK_VERSION}-trial-{digest(certificate.lower(), 16)}"
 
 
-def link_name(secret_name: str, secret_url: str) -> str:
-    """A stored format: the certificate that links an ACME certificate in Key Vault."""
-    return f"{_MARK_VERSION}-acme-{secret_name.lower()[:38].strip('-')}-{digest(secret_url.lower(), 8)}"
+def link_name(secret_name: str, secret_url: str, kind: str = "acme") -> str:
+    """A stored format: the certificate that links one in Key Vault."""
+    return f"{_MARK_VERSION}-{kind}-{secret_name.lower()[: 42 - len(kind)].strip('-')}-{digest(secret_url.lower(), 8)}"
 
 
 def digest(text: str, length: int) -> str:
