@@ -20,7 +20,7 @@ from ..plugin_utils._list_variables import (
 )
 from ..plugin_utils._output import Output
 from ..plugin_utils._variables import mistyped
-from ..plugin_utils._whole_list import whole_list
+from ..plugin_utils._whole_list import GROUP, whole_list
 
 Json = dict[str, Any]
 
@@ -59,7 +59,9 @@ class ActionModule(InstalledModules):
             settings[host] = self._settings(host, role, fronts[host], own)
             if project := not place["scope"] and settings[host].get("project"):
                 fronts[host] = {**fronts[host], "place": {**place, "scope": project}}
-        return options | {"fronts": fronts, "settings": settings}
+        # The inventory of an AWX slice lacks the other slices' hosts. No slice would have both ends of a move.
+        left_out = [host for host in variables["groups"][GROUP] if host not in settings]
+        return options | {"fronts": fronts, "settings": settings, "left_out": left_out}
 
     def _settings(self, host: str, role: str, front: Json, own: Json) -> Json:
         """The options of the host's role, with `site` for a gateway, and `pages`: the names that have instructions."""

@@ -20,6 +20,10 @@ options:
     description: By host of this run, the user's options for its role.
     type: dict
     required: true
+  left_out:
+    description: The hosts that C(--limit) keeps out of this run. No name is taken from them.
+    type: list
+    elements: str
   max_removals:
     description: The most names that may go, over the whole list. By default a tenth of those held, from 2 to 10.
     type: int
@@ -62,6 +66,7 @@ from ..module_utils._task import Json, run
 def main() -> None:
     spec: Json = {name: {"type": "dict", "required": True} for name in ("fronts", "settings")}
     spec |= {name: {"type": "str"} for name in ("plan_file", "approved", "record_dir")}
+    spec["left_out"] = {"type": "list", "elements": "str"}
     run(AnsibleModule(spec | {"max_removals": {"type": "int"}}, supports_check_mode=True), plan_list)
 
 

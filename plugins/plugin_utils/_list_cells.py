@@ -11,7 +11,7 @@ from ansible.module_utils.parsing.convert_bool import BOOLEANS, boolean
 from ..module_utils._errors import BadInput
 from ..module_utils._https.places import Place, Platform
 from ..module_utils._reconcile.backend import Servers
-from ..module_utils._reconcile.model import ACME, Row
+from ..module_utils._reconcile.model import ACME, MANAGED, Row
 
 SUBSCRIPTION_ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
@@ -32,7 +32,6 @@ _SHAPES = {
     "subscription": (SUBSCRIPTION_ID, "give its id. If the column is your own, set columns: {subscription: ''}"),
 }
 _GATEWAY_OR_MAP = re.compile(r"[a-zA-Z0-9][a-zA-Z0-9._-]*")
-_SECRET_URL = re.compile(r"https://[\w.-]+(:443)?/+(secrets|certificates)/[\w-]+(/[0-9a-f]{32})?/?", re.IGNORECASE)
 
 
 def platform_named(cell: str) -> Platform | None:
@@ -75,18 +74,22 @@ def _refuse_unusable(cells: Mapping[str, str], platform: Platform) -> None:
 
 def _certificate(cell: str, platform: Platform) -> str:
     """A message leaves the cell out, since it may be a pasted secret."""
-    if cell.lower() == ACME:
-        return ACME
+    if cell.lower() == MANAGED and platform is Platform.APPLICATION_GATEWAY:
+        raise BadInput("a gateway has no managed certificates. Give acme, or a secret's URL.")
+    if cell.lower() in (ACME, MANAGED):
+        return cell.lower()
     if not cell.isprintable() or len(cell) > 500:
-        raise BadInput("its certificate must be acme, a stored certificate's name, or a secret's URL.")
+        raise BadInput("its certificate must be acme, managed, a stored certificate's name, or a secret's URL.")
     if "://" not in cell:
         return cell
-    if platform is not Platform.APPLICATION_GATEWAY:
-        module = "containerapp_certificate" if platform is Platform.CONTAINER_APPS else "appservice_certificate"
-        raise BadInput(f"{platform.value} can't use a URL as its certificate. Store it with {module}; give its name.")
-    if not _SECRET_URL.fullmatch(cell):
+    from ..module_utils._azure.vault_urls import parse_secret_url  # late, as it brings Azure's SDK
+
+    secret = parse_secret_url(cell)
+    if secret is None:
         raise BadInput("its certificate is not a secret's URL. Write https://VAULT.vault.azure.net/secrets/NAME.")
-    return cell
+    if secret.version and platform is Platform.APP_SERVICE:
+        raise BadInput("App Service always takes a secret's newest version. Leave the version out of its certificate.")
+    return secret.url
 
 
 def _required(cells: Mapping[str, str], column: str, shape: re.Pattern[str] | None = None) -> str:

@@ -13,11 +13,12 @@ from ansible_collections.lastmile.cloud.plugins.plugin_utils._list_variables imp
 from tests.support.roles import run_role
 
 
-def reconcile(cloud, text, /, check=False, limit=None, variables=None, **options):
+def reconcile(cloud, text, /, check=False, limit=None, is_slice=False, variables=None, **options):
     """The playbook's result, with `lines`."""
     listed = [app.listed for app in read_list(text.encode())]
     fronts = dict(zip(_host_names([front.place for front in listed], ()), map(to_json, listed), strict=True))
     given = {host: _settings(fronts[host], variables or {}) for host in limit or fronts}
+    options = {"left_out": [] if is_slice else [host for host in fronts if host not in given]} | options
     with cloud.measuring():
         plan = cloud.run("_reconcile_plan", check=check, fronts=fronts, settings=given, **options)
         assert not cloud.writes

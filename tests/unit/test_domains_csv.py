@@ -75,7 +75,12 @@ def test_files_as_people_save_them(text):
         (f"{WIDE}a.test,prod,shop,container_apps,,,staging,,,", "Row 2: it has a slot, which container_apps can't use"),
         (f"{WIDE}a.test,,map,certificate_manager,,,,,acme,", "Row 2: it has a certificate"),
         (f"{WIDE}a.test,web,portal,app_service,Premium,,,,,", "Row 2: 'Premium' is not a valid subscription"),
-        (f"{WIDE}a.test,web,portal,app_service,,,,,https://v.test/secrets/a,", "Store it with appservice_certificate"),
+        (
+            f"{WIDE}a.test,web,portal,app_service,,,,,https://v.test/secrets/a,",
+            "Row 2: its certificate is not a secret",
+        ),
+        (f"{WIDE}a.test,web,x,app_service,,,,,https://abc.vault.azure.net/secrets/a/{'0' * 32},", "Row 2: App Service"),
+        (f"{WIDE}a.test,prod,edge,application_gateway,,,,,managed,", "Row 2: a gateway has no managed"),
         (f"{WIDE}a.test,web,portal,app_service,,,,,,maybe", "Row 2: its behind_proxy is 'maybe'"),
         (f"{WIDE}a.test,prod,edge,application_gateway,,,,a.test/path,,", "Row 2: 'a.test/path' is not a backend"),
         (f"{WIDE}a.test,web,x,app_service,,,,,one,\na.test,web,x,app_service,,,,,two,", "Rows 2 and 3 ask different"),

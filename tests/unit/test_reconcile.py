@@ -12,11 +12,12 @@ from ansible_collections.lastmile.cloud.plugins.module_utils._https.places impor
 from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.result import Host
 from ansible_collections.lastmile.cloud.plugins.module_utils._reconcile.whole import Whole, default_max_removals
 from ansible_collections.lastmile.cloud.plugins.plugin_utils._list_variables import refuse_slips, role_options
+from ansible_collections.lastmile.cloud.sandbox.services.azure.app_service_certificates import PRINCIPAL as WEB
 from ansible_collections.lastmile.cloud.sandbox.services.azure.container_model import VERIFICATION_ID
 from ansible_collections.lastmile.cloud.sandbox.services.google.oauth import PROJECT
 from tests.support.acme import SETTINGS, at_authority
 from tests.support.certificates import DAY, shown
-from tests.support.gateways import secret
+from tests.support.gateways import edge, secret
 from tests.support.lists import reconcile
 from tests.support.moves import never_refused
 from tests.support.roles import run_role
@@ -55,7 +56,7 @@ app_service:
   apps: [{{name: portal, resource_group: web, address: 203.0.113.220, domains: {{w.example.com: managed}}}}]
 identities: [{{name: edge, resource_group: prod, principal_id: {PRINCIPAL}}}]
 key_vault:
-  - {{name: edge-certs, resource_group: prod, certificates: {{all: ["*.example.com"]}}, readers: [{PRINCIPAL}]}}
+  - {{name: edge-certs, resource_group: prod, certificates: {{all: ["*.example.com"]}}, readers: [{PRINCIPAL}, {WEB}]}}
 application_gateways:
   - {{name: edge, resource_group: prod, address: 203.0.113.230, dns_label: edge, identity: edge,
       customers: [{{name: theirs, host_names: [f.example.com]}}]}}
@@ -400,6 +401,132 @@ def test_a_name_keeps_its_answer_when_a_wildcard_moves_away(cloud, home, has_pro
         sheet(vip=f"prod,{home},container_apps", **{"*.example.com": f"{EDGE},{SECRET},10.0.2.4:80"})
         + "\n,prod,old,container_apps"
     )
-    assert ok(cloud, text, limit=["edge"])["added"] == ["*.example.com"]
+    assert ok(cloud, text, limit=["edge"], is_slice=True)["added"] == ["*.example.com"]
     cloud.clock.sleep(600)
     assert cloud.visit(full("vip")).body == f"container app {home}\n".encode()
+
+
+@pytest.mark.parametrize(("name", "front"), [("a", ONE), ("w", PORTAL)])
+def test_an_apps_row_may_give_a_secrets_url(cloud, name, front):
+    before, text = shown(cloud, full(name)), sheet(**dict.fromkeys((name, "n"), f"{front},{SECRET}"))
+    assert sorted(line.split()[0] for line in ok(cloud, text, check=True)["lines"][:-1]) == ["add", "certificate"]
+
+    def still_served():
+        assert cloud.serves(full(name))
+
+    with cloud.watching(still_served):
+        ok(cloud, text)
+    assert shown(cloud, full(name)) == shown(cloud, full("n")) not in (before, None)
+    variables = OUR_DNS | {"reconcile_acme": SETTINGS | {"vault": "edge-certs"}}
+    for same in (text, sheet(n=front)):
+        assert ok(cloud, same, variables=variables)["ran"] == []
+
+
+@pytest.mark.parametrize("wrong", ["other", "missing"])
+@pytest.mark.parametrize(("name", "front"), [("a", ONE), ("w", PORTAL)])
+def test_a_secret_that_cannot_serve_a_name_is_not_bound(cloud, name, front, wrong):
+    vault = {"name": "more", "resource_group": "prod", "certificates": {"other": ["example.org"]}}
+    cloud.load({"key_vault": [vault | {"readers": [PRINCIPAL, WEB]}]})
+    before = shown(cloud, full(name))
+    failure = run(cloud, sheet(**{name: f"{front},{secret(wrong, 'more')}"}))["failure"]
+    assert failure["reason"] == ("certificate_unusable" if wrong == "other" else "secret_unreadable")
+    assert shown(cloud, full(name)) == before
+
+
+def test_an_undo_changes_back_to_a_managed_certificate(cloud, tmp_path):
+    before = [shown(cloud, full(name)) for name in "abw"]
+    ok(cloud, sheet(a=f"{ONE},wild", b=f"{TWO},wild", w=f"{PORTAL},{SECRET}"), record_dir=str(tmp_path / "records"))
+    assert not {shown(cloud, full(name)) for name in "abw"} & set(before)
+    (record,) = (tmp_path / "records").iterdir()
+    ok(cloud, record.read_text())
+    assert [shown(cloud, full(name)) for name in "abw"] == before
+    assert ok(cloud, record.read_text())["ran"] == []
+    assert refused(cloud, sheet(bank=f"{ONE},managed"))[0] == "no_certificate"
+
+
+@pytest.mark.parametrize("called", ["acme", "big-acme-2027"])
+def test_a_customers_certificate_may_be_called_acme(cloud, tmp_path, called):
+    own = {"name": called, "names": [full("z")]}
+    environment = {"name": "far", "resource_group": "prod", "static_ip": "203.0.113.21", "certificates": [own]}
+    environment["managed_certificates"] = [{"name": "z", "subject": full("z")}]
+    app = {"name": "three", "resource_group": "prod", "environment": "far"}
+    app["domains"] = [{"name": full("z"), "certificate": called}]
+    cloud.load({"container_apps": {"environments": [environment], "apps": [app]}})
+    cloud.ok("azure_dns_records", records=[{"name": full("z"), "type": "A", "value": "203.0.113.21"}])
+    cloud.ok("azure_dns_records", records=[{"name": full("asuid.z"), "type": "TXT", "value": VERIFICATION_ID}])
+    cloud.clock.sleep(600)
+    export(cloud, file := tmp_path / "list.csv")
+    variables = OUR_DNS | {"reconcile_acme": SETTINGS | {"vault": "edge-certs"}}
+    assert ok(cloud, file.read_text(), variables=variables)["ran"] == []
+
+
+def test_a_move_writes_to_no_host_that_limit_leaves_out(cloud):
+    reason, message = refused(cloud, sheet(a=TWO), limit=["two"])
+    assert (reason, "is to move from one, which --limit leaves out" in message) == ("invalid_input", True)
+    moving = sheet(a=f"{EDGE},{SECRET},10.0.2.4:80")
+    ok(cloud, moving, variables=OUR_DNS | {"reconcile_wait": False})
+    cloud.clock.sleep(DAY)
+    ok(cloud, moving, limit=["edge"])
+    assert not [write for write in cloud.writes if "Microsoft.App" in write["path"]]
+    ok(cloud, moving, limit=["edge", "one"])
+    assert [write for write in cloud.writes if "Microsoft.App" in write["path"]]
+
+
+def add_site(cloud, hosts="g", **options):
+    site = {"name": "shop", "host_names": list(map(full, hosts)), "key_vault_secret_id": SECRET}
+    site |= {"backend": {"addresses": ["10.0.2.4"], "port": 80}} | options
+    result = run_role(cloud, "appgateway_https", resource_group="prod", gateway="edge", sites=[site], dns="azure")
+    assert not result["failed"], result["msg"]
+
+
+def test_a_move_that_takes_path_routes_with_it_needs_a_plan_that_says_so(cloud, tmp_path):
+    add_site(cloud)
+    moving, plan = sheet(g=f"{TWO},wild"), str(tmp_path / "plan.json")
+    ok(cloud, moving, check=True, plan_file=plan)
+    add_site(cloud, paths=[{"name": "api", "paths": ["/api/*"], "backend": {"addresses": ["10.0.2.4"], "port": 80}}])
+    assert refused(cloud, moving)[0] == refused(cloud, moving, limit=["two"], is_slice=True)[0] == "purge_refused"
+    assert refused(cloud, moving, approved=plan)[0] == "plan_changed"
+    ok(cloud, moving, check=True, plan_file=plan)
+    assert ok(cloud, moving, approved=plan)["added"] == [full("g")]
+
+
+@pytest.mark.parametrize(
+    ("held", "usual", "is_restored"),
+    [
+        ({"probe": {"path": "/up", "interval": 10}}, {"probe": {"path": "/up", "interval": "10"}}, True),
+        ({"probe": {"path": "/up"}}, {"probe": {"path": "/health"}}, False),
+        ({"probe": {"host": "inner.example.com"}}, {}, False),
+        ({}, {"override_path": "/tenants/"}, False),
+    ],
+)
+def test_a_site_that_would_come_back_otherwise_needs_a_plan(cloud, held, usual, is_restored):
+    add_site(cloud, backend={"addresses": ["10.0.2.4"], "port": 80} | held)
+    failure = run(cloud, sheet(), variables=OUR_DNS | {"reconcile_site": {"backend": usual}})["failure"]
+    assert failure.get("reason") == (None if is_restored else "purge_refused")
+
+
+def test_a_private_site_would_come_back_public_and_so_needs_a_plan(cloud):
+    inner = {"name": "inner", "resource_group": "prod", "identity": "edge"}
+    inner["properties"] = {
+        "frontendIPConfigurations": [{"name": "private", "properties": {"privateIPAddress": "10.0.0.9"}}]
+    }
+    cloud.load({"application_gateways": [inner]})
+    site = {"name": "shop", "host_names": [full("g")], "key_vault_secret_id": SECRET, "frontend": "private"}
+    site["backend"] = {"addresses": ["10.0.2.4"], "port": 80}
+    assert not run_role(cloud, "appgateway_https", resource_group="prod", gateway="inner", sites=[site])["failed"]
+    assert "g.example.com (its choice of frontend)" in refused(cloud, sheet() + "\n,prod,inner,application_gateway")[1]
+
+
+def test_a_new_backend_keeps_the_host_of_its_probe(cloud):
+    add_site(cloud, backend={"addresses": ["10.0.2.4"], "port": 80, "probe": {"host": "inner.example.com"}})
+    assert ok(cloud, sheet(g=f"{EDGE},,10.0.2.5"))["changed"]
+    assert "inner.example.com" in json.dumps(edge(cloud))
+
+
+def test_acme_in_a_gateways_row_is_never_passed_over(cloud):
+    variables = OUR_DNS | {"reconcile_acme": SETTINGS | {"vault": "edge-certs"}}
+    variables["reconcile_site"] = {"key_vault_secret_id": SECRET}
+    ok(cloud, sheet(n=f"{EDGE},acme,10.0.2.4:80"), variables=variables)
+    assert len(at_authority(cloud, "certificates")) == 1
+    add_site(cloud, "gh")
+    assert refused(cloud, sheet(n=EDGE, g=f"{EDGE},acme", h=EDGE), variables=variables)[0] == "invalid_input"

@@ -65,6 +65,7 @@ class Change:
             "from": [place.id for place in self.old],
             "certificate": self.row.certificate,
             "backend": self.row.backend,
+            "loses": self.lost,
             "says": " ".join(str(self).split()),
         }
 
@@ -78,6 +79,7 @@ class Approval:
 
     def __init__(self, content: bytes) -> None:
         self._old_places: dict[tuple[str, ...], set[str]] = {}
+        self._losses: set[tuple[str, str]] = set()  # a name, and one thing that it may lose
         try:
             plan = json.loads(content)
             if plan["format"] != _FORMAT:
@@ -85,6 +87,7 @@ class Approval:
             for entry in plan["changes"]:
                 if Kind(entry["action"]) is not Kind.FAIL:  # a name that waits may be finished
                     self._old_places[_goal(entry)] = {place.lower() for place in entry["from"]} | self._from(entry)
+                    self._losses |= _losses(entry)
         except (ValueError, KeyError, TypeError, AttributeError):
             raise BadInput(
                 "reconcile_approved is not a plan. Write one with --check and reconcile_plan_file."
@@ -95,10 +98,14 @@ class Approval:
         if change.kind is Kind.UPKEEP:
             return any(to == entry["to"].lower() for _name, to, *_cells in self._old_places)
         is_approved = _goal(entry) in self._old_places and {old.lower() for old in entry["from"]} <= self._from(entry)
-        return is_approved or not change.kind.writes
+        return (is_approved and _losses(entry) <= self._losses) or not change.kind.writes
 
     def _from(self, entry: Json) -> set[str]:
         return self._old_places.get(_goal(entry), set())
+
+
+def _losses(entry: Json) -> set[tuple[str, str]]:
+    return {(entry["name"], what) for what in entry.get("loses", "").split(" and ") if what}
 
 
 def _goal(entry: Json) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
@@ -10,9 +11,9 @@ from typing import ClassVar
 from .._https.places import Place
 from .._problems import Problem
 from .._task import Json, Task
-from .model import ACME, BLANK, Listed, Row
+from .model import ACME, BLANK, MANAGED, ROLES, Listed, Row
 
-_ACME_LINK = "-acme-"  # in the name of each certificate that links an app to one of ours in Key Vault
+_ACME_LINK = re.compile(r"(lm1-acme-.*|.*-acme)-[0-9a-f]{8}")  # the name of an app's link to one of ours in Key Vault
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,11 @@ class Front(ABC):
 
     def has_certificate(self, name: str, certificate: str) -> bool:
         """Whether the name is bound to the certificate that a row names."""
-        return self.held(name, {}).row.certificate.lower() == certificate.lower()
+        return False
+
+    def has_managed_certificate(self, name: str) -> bool:
+        """Whether Azure has issued one for the name, bound or not."""
+        return False
 
     def must_use_acme(self, listed: Listed, name: str, settings: Json) -> bool:
         """Whether the role must be told so, as it might choose another certificate."""
@@ -108,6 +113,11 @@ class Front(ABC):
         """The role's options that select these names."""
 
 
+def as_cell(certificate: str, alias: str) -> str:
+    """A stored certificate's name, unless a row would take that for a word of its own."""
+    return alias if certificate.lower() in (ACME, MANAGED) else certificate
+
+
 class AzureApp(Front):
     """A container app or a web app. Its role binds one certificate in a run, so names are batched by certificate."""
 
@@ -116,19 +126,26 @@ class AzureApp(Front):
         """The role's options that name the app."""
 
     @abstractmethod
-    def has_managed_certificate(self, name: str) -> bool:
-        """Whether one is issued for the name, bound or not."""
+    def is_bound_to(self, name: str, certificate: str) -> bool:
+        """`certificate` is a stored one's name or id, or its secret's URL."""
+
+    def has_certificate(self, name: str, certificate: str) -> bool:
+        if certificate == MANAGED:
+            return not self.held(name, {}).row.certificate
+        return self.is_bound_to(name, certificate)
 
     def batches(self, listed: Listed, settings: Json) -> Batches:
         by_certificate: dict[str, list[str]] = {}
-        for name in listed.names:
+        refused = {name: problem for name in listed.rows if (problem := self._lacks_managed(listed, name))}
+        for name in (name for name in listed.names if name not in refused):
             certificate = self._certificate_to_ask_for(listed, name, settings)
             by_certificate.setdefault("" if certificate == ACME else certificate, []).append(name)
         return Batches(
             [
                 Batch(names, self.selectors() | {"domains": names, "certificate": certificate})
                 for certificate, names in by_certificate.items()
-            ]
+            ],
+            refused=refused,
         )
 
     def must_use_acme(self, listed: Listed, name: str, settings: Json) -> bool:
@@ -137,9 +154,20 @@ class AzureApp(Front):
     def removal(self, names: Sequence[str]) -> Json:
         return self.selectors() | {"domains": list(names), "certificate": ""}
 
+    def _lacks_managed(self, listed: Listed, name: str) -> Problem | None:
+        """The role leaves an own certificate only for a managed one that is issued."""
+        is_to_change = listed.row(name).certificate == MANAGED and name in self.names
+        if not is_to_change or self.has_certificate(name, MANAGED) or self.has_managed_certificate(name):
+            return None
+        module = ROLES[self.place.platform].replace("_https", "_managed_cert")
+        found = f"{name} has a certificate of your own, and no managed one to change to."
+        return Problem("no_certificate", found, f"Request one with {module}, or empty the row's certificate.")
+
     def _certificate_to_ask_for(self, listed: Listed, name: str, settings: Json) -> str:
         """Empty where the role would choose the same by itself, so that most names share one run."""
         wanted = listed.row(name).certificate or str(settings.get("certificate", ""))
+        if wanted == MANAGED:
+            return ""
         if wanted == ACME or name not in self.names or listed.version == 1:
             return wanted
         if wanted and not self.has_certificate(name, wanted):
@@ -148,4 +176,4 @@ class AzureApp(Front):
         if not (own and self.has_managed_certificate(name)):
             return ""
         # Given no certificate, the role would change to the managed one. Given a link's name, it would not renew it.
-        return ACME if _ACME_LINK in own and settings.get("acme") else own
+        return ACME if _ACME_LINK.fullmatch(own) and settings.get("acme") else own

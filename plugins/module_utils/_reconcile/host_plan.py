@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from .._https.options import RunOptions
-from .._problems import Problem
+from .._problems import Problem, name_list
 from .._task import Json, Task
 from .changes import Change, Kind
 from .front import Batch, Front
@@ -41,6 +41,7 @@ class Context:
     whole: Whole
     settings: Mapping[str, Json]  # by host of this run, the user's options for its role
     is_thorough: bool  # rehearse to the end, even where it is plain that the role must run
+    left_out: frozenset[str] = frozenset()  # the hosts that --limit keeps out of this run
 
 
 class HostPlanner:
@@ -66,7 +67,21 @@ class HostPlanner:
             if row.certificate == ACME and not self._settings.get("acme"):
                 found = f"The row of {name} asks for a certificate by acme."
                 self._refused[name] = Problem("invalid_input", found, "Set reconcile_acme.")
+        for name in listed.names if self._context.left_out else ():
+            if not self._front.has(name) and (hosts := name_list(self._out_of_reach(name))):
+                found = f"{name} is to move from {hosts}, which --limit leaves out."
+                self._refused[name] = Problem("invalid_input", found, "Give both of its hosts to one run.")
         return replace(listed, names=[name for name in listed.names if name not in self._refused])
+
+    def _out_of_reach(self, name: str) -> list[str]:
+        """The hosts that would have to give the name up, and that this run must not write to."""
+        holders = self._context.whole.old_hosts(name, self._front)
+        return [host for host, front in holders.items() if host in self._context.left_out and name in front.names]
+
+    def _old_hosts(self, name: str) -> dict[str, Front]:
+        """Those that this run takes the name from."""
+        holders, kept = self._context.whole.old_hosts(name, self._front), self._out_of_reach(name)
+        return {host: front for host, front in holders.items() if host not in kept}
 
     def _note_what_no_role_is_asked(self, served: Sequence[str]) -> None:
         refused = [{"name": name, "status": "failed", **why.as_result()} for name, why in self._refused.items()]
@@ -112,7 +127,7 @@ class HostPlanner:
         whole, rows = self._context.whole, self._listed.rows
         options = self._base_options(batch.options) | {"state": "present"}
         options["on_unready"] = self._settings.get("on_unready", "report")
-        if old := {front.place.id: 1 for name in batch.names for front in whole.old_hosts(name, self._front).values()}:
+        if old := {front.place.id: 1 for name in batch.names for front in self._old_hosts(name).values()}:
             options["take_from"] = list(old)
             own = set(self._listed.names)
             options["names_elsewhere"] = [name for name in whole.under_wildcards(batch.names) if name not in own]
@@ -131,7 +146,7 @@ class HostPlanner:
     def _asked_of(self, name: str) -> Change | None:
         """What the name's row changes, as far as the front ends alone show it."""
         front, row = self._front, self._listed.row(name)
-        old = self._context.whole.old_hosts(name, front)
+        old = self._old_hosts(name)
         # A listener that is not ours keeps the name for good, so there the move ends once the name has arrived.
         if any(name in other.names or not front.has(name) for other in old.values()):
             return self._move(name, old)

@@ -30,6 +30,7 @@ _HOW_TO_APPROVE = "write a plan with --check and reconcile_plan_file, and give i
 class _Options:
     fronts: dict[str, Listed]  # by host, the whole list
     settings: dict[str, Any]  # by host of this run, the user's options for its role
+    left_out: tuple[str, ...] = ()  # the hosts that --limit keeps out of this run
     max_removals: int | None = None
     plan_file: str = ""
     approved: str = ""
@@ -48,7 +49,8 @@ def plan_list(task: Task) -> None:
     if too_many and not task.check_mode:
         raise too_many
 
-    context = Context(task, whole, options.settings, task.check_mode or is_approved or bool(options.record_dir))
+    is_thorough = task.check_mode or is_approved or bool(options.record_dir)
+    context = Context(task, whole, options.settings, is_thorough, frozenset(options.left_out))
     hosts = [host for host in options.fronts if host in options.settings]
     planned = in_parallel(lambda host: _plan(context, host, options.fronts[host], fronts[host]), hosts, WORKERS)
     plans = dict(zip(hosts, planned, strict=True))
@@ -65,7 +67,7 @@ def plan_list(task: Task) -> None:
     if not task.check_mode:
         lines += _as_they_were(changes)
         if options.record_dir and any(plan.writes for plan in planned):
-            lines.append(_record(task, whole, Path(options.record_dir)))
+            lines.append(_record(task, whole, options))
     task.result |= _for_the_playbook(task, options, plans)
 
 
@@ -112,9 +114,10 @@ def _as_they_were(changes: Sequence[Change]) -> list[str]:
     return ["The rows that are to be moved or removed, as they were:", ",".join(COLUMNS), *rows] if rows else []
 
 
-def _record(task: Task, whole: Whole, folder: Path) -> str:
-    file = folder / f"before-{stamp()}.csv"
-    write_file(file, as_csv(earlier_list(task, list(whole.fronts.values()))).encode())
+def _record(task: Task, whole: Whole, options: _Options) -> str:
+    file = Path(options.record_dir, f"before-{stamp()}.csv")
+    recertified = {name for listed in options.fronts.values() for name, row in listed.rows.items() if row.certificate}
+    write_file(file, as_csv(earlier_list(task, list(whole.fronts.values()), recertified)).encode())
     return f"The list as the cloud had it is in {file}. To undo this run, reconcile that file."
 
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 
 from .._https.places import Place, Platform
 
-ACME = "acme"  # in the column certificate
+# The two words of the column certificate.
+ACME = "acme"
+MANAGED = "managed"  # in place of the own certificate that a blank would keep
 
 ROLES = {
     Platform.CONTAINER_APPS: "containerapp_https",

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from .._task import Json, Task
 from .._wait import in_parallel
 from .front import Front
-from .model import Listed
+from .model import MANAGED, Listed
 from .reading import scope_option
 from .rehearsal import rehearse
 
@@ -49,9 +49,16 @@ def second_homes(surveys: Sequence[Survey]) -> list[set[str]]:
     return [{name for name in found.listed.names if home[name] is not found} for found in surveys]
 
 
-def earlier_list(task: Task, fronts: Sequence[Front]) -> list[Listed]:
-    """The list that puts these front ends back as they are now. A name that is on two has one row."""
+def earlier_list(task: Task, fronts: Sequence[Front], recertified: Collection[str]) -> list[Listed]:
+    """The list that puts these front ends back as they are now. A name that is on two has one row.
+
+    The names of `recertified` may get an own certificate, which a blank cell would then keep.
+    """
     surveys = survey(task, fronts)
+    for front, found in zip(fronts, surveys, strict=True):
+        for name, row in found.listed.rows.items():
+            if name in recertified and not row.certificate and front.has_managed_certificate(name):
+                found.listed.rows[name] = replace(row, certificate=MANAGED)
     return [
         replace(found.listed, names=[name for name in found.listed.names if name not in spare])
         for found, spare in zip(surveys, second_homes(surveys), strict=True)

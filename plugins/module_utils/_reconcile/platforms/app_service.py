@@ -12,11 +12,12 @@ from ..._azure.appservice.jobs import ROLE_SPEC, https_role
 from ..._azure.appservice.observed import Observed
 from ..._azure.appservice.own_certificate import generations
 from ..._azure.arm import Arm, same_id
+from ..._azure.vault_urls import parse_secret_url
 from ..._credentials import BOTH_CLOUDS_SPEC
 from ..._https.places import Place, Platform
 from ..._task import Json, Task
 from ..._wait import in_parallel
-from ..front import AzureApp, Found, Front, Held, Job
+from ..front import AzureApp, Found, Front, Held, Job, as_cell
 from ..model import Row
 
 
@@ -51,11 +52,13 @@ class ListedWebApp(AzureApp):
             return Held(lost=lost)
         if not certificate.id:
             return Held(lost=lost or "a certificate that Azure does not list")
-        return Held(Row(certificate.name), may_be_proxied=True, lost=lost)
+        return Held(Row(as_cell(certificate.name, certificate.thumbprint)), may_be_proxied=True, lost=lost)
 
-    def has_certificate(self, name: str, certificate: str) -> bool:
+    def is_bound_to(self, name: str, certificate: str) -> bool:
         """A row may name it by its thumbprint, or by the name of the one that it replaced."""
         bound = self._observed.bound(name)
+        if bound and (secret := parse_secret_url(certificate)):
+            return bound.secret(secret.suffix) == secret
         return bound is not None and (same_id(bound.thumbprint, certificate) or bool(generations(certificate, [bound])))
 
     def has_managed_certificate(self, name: str) -> bool:

@@ -9,13 +9,22 @@ from functools import cached_property
 from ..._azure.arm import Arm
 from ..._azure.containerapps.api import AppApi, ContainerApps
 from ..._azure.containerapps.jobs import ROLE_SPEC, https_role
-from ..._azure.containerapps.model import App, Certificate, Environment, binding_of, by_subject, is_managed
+from ..._azure.containerapps.model import (
+    App,
+    Certificate,
+    Environment,
+    binding_of,
+    by_subject,
+    certificate_key,
+    is_managed,
+)
+from ..._azure.vault_urls import same_secret
 from ..._credentials import BOTH_CLOUDS_SPEC
 from ..._errors import CloudError
 from ..._https.places import Place, Platform
 from ..._problems import name_list
 from ..._task import Json, Task
-from ..front import AzureApp, Found, Front, Held, Job
+from ..front import AzureApp, Found, Front, Held, Job, as_cell
 from ..model import Row
 
 
@@ -62,7 +71,17 @@ class ListedContainerApp(AzureApp):
         certificate_id = entry.get("certificateId") or ""
         if binding_of(entry) != "SniEnabled" or not certificate_id or is_managed(certificate_id):
             return Held()
-        return Held(Row(certificate_id.rpartition("/")[2]), may_be_proxied=True)
+        return Held(Row(as_cell(certificate_id.rpartition("/")[2], certificate_id)), may_be_proxied=True)
+
+    def is_bound_to(self, name: str, certificate: str) -> bool:
+        if not self.held(name, {}).row.certificate:
+            return False
+        bound = certificate_key(self._app.domains[name])
+        if "://" not in certificate:
+            return certificate.lower() in (bound, bound.rpartition("/")[2])
+        links = (found for found in self._valid_own if found.id.lower() == bound)
+        secrets = (link.text("certificateKeyVaultProperties", "keyVaultUrl") for link in links)
+        return any(same_secret(secret, certificate) for secret in secrets)
 
     def has_managed_certificate(self, name: str) -> bool:
         return any(certificate.issued for certificate in self._managed.get(name, ()))

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from ..._azure.arm import Arm
+from ..._azure.gateway.acme import certificate_name
 from ..._azure.gateway.api import GatewayApi, list_gateways
 from ..._azure.gateway.front_end import ROLE_SPEC, gateway_pass
 from ..._azure.gateway.inventory import listeners
@@ -31,6 +33,7 @@ class ListedGateway(Front):
         where = ResourceId.parse(gateway.id)
         self._gateway, self._listeners = gateway, site_listeners(gateway)
         self._site_of = {name: site for site, listener in self._listeners.items() for name in listener.host_names}
+        self._site_counts = Counter(name for listener in self._listeners.values() for name in listener.host_names)
         every = (name for listener in listeners(gateway) if not is_proof(listener.name) for name in listener.host_names)
         self._others = [name for name in dict.fromkeys(every) if name not in self._site_of]
         self.place = Place(Platform.APPLICATION_GATEWAY, where.subscription, where.group, where.name)
@@ -55,6 +58,7 @@ class ListedGateway(Front):
             return Held()
         site, secret = Site(self._gateway, self._site_of[name]), self._secret_of(name)
         lost = site.beyond(settings.get("site", {})) + ([] if secret else ["its uploaded certificate"])
+        lost += ["its second site"] if self._site_counts[name] > 1 else []
         return Held(Row(secret, str(site.servers)), may_be_proxied=True, lost=" and ".join(lost))
 
     def stored_for(self, name: str) -> str:
@@ -93,10 +97,8 @@ class ListedGateway(Front):
         return batches
 
     def removal(self, names: Sequence[str]) -> Json:
-        by_site: dict[str, list[str]] = {}
-        for name in names:
-            by_site.setdefault(self._site_of[name], []).append(name)
-        return self._selectors() | {"sites": [{"name": site, "host_names": own} for site, own in by_site.items()]}
+        going = {site: [name for name in held.host_names if name in names] for site, held in self._listeners.items()}
+        return self._selectors() | {"sites": [{"name": site, "host_names": own} for site, own in going.items() if own]}
 
     def _selectors(self) -> Json:
         return {"resource_group": self.place.group, "gateway": self.place.name}
@@ -113,11 +115,19 @@ class ListedGateway(Front):
     def _is_whole(self, site: str, names: Sequence[str]) -> bool:
         return len(names) == len(self._listeners[site].host_names)
 
+    def _is_shared_on_another_secret(self, site: str) -> bool:
+        """Whether it has several names, and not the certificate that the role orders for a whole site."""
+        hosts = self._listeners[site].host_names if site in self._listeners else ()
+        return len(hosts) > 1 and not self._secret_of(hosts[0]).endswith(f"/{certificate_name(self._gateway, site)}")
+
     def _obstacle(self, site: str, names: Sequence[str], rows: Sequence[Row]) -> Problem | None:
         certificates, backends = {row.certificate for row in rows} - {""}, {row.backend for row in rows} - {""}
         if len(certificates) > 1 or len(backends) > 1:
             found = f"{name_list(names)} share the site {site}, but their rows differ."
             return Problem("invalid_input", found, "Give them one backend and one certificate.")
+        if ACME in certificates and self._is_shared_on_another_secret(site):
+            found = f"{name_list(names)} share the certificate of the site {site}, but acme is for one name."
+            return Problem("invalid_input", found, "Empty that cell, and list the names in reconcile_acme.")
         if unknown := [given for given in certificates - {ACME} if not self._as_url(given)]:
             found = f"The {self.place} has no certificate {unknown[0]} that comes from Key Vault."
             return Problem("certificate_not_found", found, "Give the URL of its secret.")
@@ -129,7 +139,9 @@ class ListedGateway(Front):
             made["backend"] = (template.get("backend") or {}) | as_backend(Servers.parse(row.backend))
         elif not (template.get("backend") or {}).get("addresses"):
             made.pop("backend", None)  # the role then says that this one site lacks a backend
-        if row.certificate not in ("", ACME):
+        if row.certificate == ACME:
+            made.pop("key_vault_secret_id", None)
+        elif row.certificate:
             made["key_vault_secret_id"] = self._as_url(row.certificate)
         return made
 

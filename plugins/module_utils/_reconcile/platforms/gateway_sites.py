@@ -7,11 +7,14 @@ from collections.abc import Container
 
 from ..._azure.arm import dig
 from ..._azure.gateway import marks
-from ..._azure.gateway.model import LISTENERS, PATH_MAPS, POOLS, PROBES, RULES, SETTINGS, Gateway
+from ..._azure.gateway.inventory import host_names_of
+from ..._azure.gateway.model import FRONTENDS, LISTENERS, PATH_MAPS, POOLS, PROBES, RULES, SETTINGS, Gateway
+from ..._azure.gateway.site_plan import frontends_of, public_frontends
+from ..._names import sample_name, split_list
 from ..._task import Json
 from ..backend import Servers
 
-_PLAIN_PROBE = {"path": "/", "interval": 30, "timeout": 30, "threshold": 3, "status_codes": ["200-399"]}
+_PLAIN_PROBE = {"path": "/", "interval": "30", "threshold": "3", "status_codes": "200-399"}
 _PLAIN_TIMEOUT = 30
 
 
@@ -48,18 +51,26 @@ class Site:
         return backend | as_backend(now) | as_backend(servers)
 
     def beyond(self, template: Json) -> list[str]:
-        """What it has that a new site, made from a row and `template`, would lack."""
+        """In what a new site, made from a row and `template`, would differ from it."""
         listener, given = self._part(LISTENERS, marks.HTTPS), template.get("backend") or {}
         has = {
+            "its choice of frontend": set(frontends_of(self._gateway, self._name)) != self._frontends_for(template),
             "path routes": self._part(PATH_MAPS, marks.PATHS),
             "a redirect from HTTP": self._part(LISTENERS, marks.HTTP) and not template.get("redirect_http"),
             "a firewall policy": listener.get("firewallPolicy"),
             "an SSL profile": listener.get("sslProfile"),
             "rewrite rules": self._part(RULES, marks.HTTPS).get("rewriteRuleSet"),
         }
-        for option, value in self.backend_settings.items():
-            has[f"its backend's {option}"] = not _gives(given.get(option), value)
+        held = self.backend_settings
+        for option in ("host_name", "override_path", "timeout", "probe"):
+            has[f"its backend's {option}"] = _comparable(option, given) != _comparable(option, held)
         return [what for what, present in has.items() if present]
+
+    def _frontends_for(self, template: Json) -> set[str]:
+        """Where a new site would listen. So a private one would come back on the internet."""
+        given = [name.lower() for name in split_list([template.get("frontend")])]
+        every = (child["name"].lower() for child in self._gateway.children(FRONTENDS))
+        return set(given or public_frontends(self._gateway) or every)
 
     def _probe(self) -> Json:
         held = self._part(PROBES, marks.DEFAULT)
@@ -68,16 +79,33 @@ class Site:
             "threshold": held.get("unhealthyThreshold"),
             "status_codes": dig(held, "match", "statusCodes"),
         }
-        return {option: value for option, value in options.items() if value and value != _PLAIN_PROBE[option]}
+        hosts = host_names_of(self._part(LISTENERS, marks.HTTPS))
+        usual_hosts = [self._settings["hostName"]] if self._settings.get("hostName") else map(sample_name, hosts)
+        chosen = _without_defaults(options | {"host": None if held.get("host") in usual_hosts else held.get("host")})
+        comes_by_itself = self._settings.get("protocol") == "Https" and not self._settings.get("hostName")
+        return chosen or ({"path": "/"} if held and not comes_by_itself else {})
 
     def _part(self, collection: str, part: str) -> Json:
         return self._gateway.properties(collection, marks.child_name(self._name, part))
 
 
-def _gives(given: object, held: object) -> bool:
-    if isinstance(given, dict) and isinstance(held, dict):
-        return held.keys() <= given.keys()
-    return given == held
+def _text(value: object) -> str:
+    """The same for a number that is typed as text, and for a list in another order."""
+    return " ".join(sorted(split_list(map(str, value)))) if isinstance(value, list) else str(value or "")
+
+
+def _without_defaults(probe: Json) -> Json:
+    """A probe's timeout is at most its interval."""
+    interval = _text(probe.get("interval"))
+    plain = _PLAIN_PROBE | {"timeout": interval if interval.isdigit() and int(interval) < 30 else "30"}
+    return {option: value for option, value in probe.items() if value and _text(value) != plain.get(option)}
+
+
+def _comparable(option: str, backend: Json) -> object:
+    value = backend.get(option)
+    if isinstance(value, dict):
+        return {key: _text(each) for key, each in _without_defaults(value).items()}
+    return _text(value or (_PLAIN_TIMEOUT if option == "timeout" else ""))
 
 
 def as_backend(servers: Servers) -> Json:
