@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import importlib.util
 from collections import Counter
 
 from tests.support.roles import run_role
@@ -18,6 +19,7 @@ from .story import Call, CustomersAct, Json, Outage, Step, TimePasses, WildcardM
 from .troubles import troubled
 from .watch import Watch
 
+_MODULES = "ansible_collections.lastmile.cloud.plugins.modules"
 _PROPAGATION = 1.01  # until public DNS shows a run's last write
 _AFTERMATH = 30  # longer than any delay, so that a late effect is charged to the step that caused it
 
@@ -80,6 +82,8 @@ class Player:
             self._false_claim = outage
 
     def _run(self, call: Call, options: Json) -> Json:
+        if not importlib.util.find_spec(f"{_MODULES}.{'_' * call.is_role}{call.tool}"):
+            return {"failed": True, "msg": f"This release has no {call.tool}."}
         if not call.is_role:
             return self._estate.cloud.run(call.tool, check=call.check, **options)
         tasks_file = None if call.check else functools.partial(owner.run_tasks_file, self._estate)
