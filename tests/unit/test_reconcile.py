@@ -530,3 +530,22 @@ def test_acme_in_a_gateways_row_is_never_passed_over(cloud):
     assert len(at_authority(cloud, "certificates")) == 1
     add_site(cloud, "gh")
     assert refused(cloud, sheet(n=EDGE, g=f"{EDGE},acme", h=EDGE), variables=variables)[0] == "invalid_input"
+
+
+def test_a_site_is_renewed_while_one_of_its_names_moves_away(cloud):
+    acme = SETTINGS | {"vault": "edge-certs"}
+    site = {"name": "shop", "host_names": [full("g"), full("h")], "backend": {"addresses": ["10.0.2.4"], "port": 80}}
+    run_role(cloud, "appgateway_https", resource_group="prod", gateway="edge", sites=[site], dns="azure", acme=acme)
+    moving = sheet(g=EDGE, h=f"{TWO},wild")
+    variables = OUR_DNS | {"reconcile_acme": acme, "reconcile_dns_takeover": "now", "reconcile_wait": False}
+    for _run in range(2):  # the proof, and then the name and its record
+        ok(cloud, moving, variables=variables)
+        cloud.clock.sleep(120)
+    assert (full("h") in json.dumps(edge(cloud)), cloud.visit(full("h")).body) == (True, b"container app two\n")
+    cloud.load({"acme": {"renewal_windows": {full("g"): {"start_days": -2, "end_days": -1}}}})
+    cloud.clock.sleep(DAY)
+    result = ok(cloud, moving, variables=variables | {"reconcile_wait": True}, limit=["edge"])
+    assert len(at_authority(cloud, "certificates")) == 2
+    assert (full("h") in result["serving"], cloud.visit(full("h")).body) == (False, b"container app two\n")
+    ok(cloud, moving, variables=variables)
+    assert (full("h") in json.dumps(edge(cloud)), cloud.serves(full("g"))) == (False, True)

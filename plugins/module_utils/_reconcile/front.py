@@ -39,6 +39,7 @@ class Batch:
 
     names: Sequence[str]
     options: Json
+    bystanders: Sequence[str] = ()  # the role sees them too, as they share a site, but they are on their way out
 
 
 @dataclass
@@ -105,8 +106,8 @@ class Front(ABC):
         return True
 
     @abstractmethod
-    def batches(self, listed: Listed, settings: Json) -> Batches:
-        """The runs of its role that serve the listed names."""
+    def batches(self, listed: Listed, settings: Json, going: Collection[str] = ()) -> Batches:
+        """The runs of its role that serve the listed names. Those of `going` are removed afterwards."""
 
     @abstractmethod
     def removal(self, names: Sequence[str]) -> Json:
@@ -134,7 +135,7 @@ class AzureApp(Front):
             return not self.held(name, {}).row.certificate
         return self.is_bound_to(name, certificate)
 
-    def batches(self, listed: Listed, settings: Json) -> Batches:
+    def batches(self, listed: Listed, settings: Json, going: Collection[str] = ()) -> Batches:
         by_certificate: dict[str, list[str]] = {}
         refused = {name: problem for name in listed.rows if (problem := self._lacks_managed(listed, name))}
         for name in (name for name in listed.names if name not in refused):

@@ -26,6 +26,7 @@ class HostPlan:
     runs: list[Json] = field(default_factory=list)  # the results that are known without a real run
     stored: dict[str, str] = field(default_factory=dict)  # by name that may be down, a certificate that covers it
     may_be_proxied: list[str] = field(default_factory=list)  # those of them whose certificate allows a CDN in front
+    bystanders: list[str] = field(default_factory=list)  # names in its role's results that are not its own
     writes: bool = False  # as far as it was rehearsed
 
 
@@ -52,12 +53,14 @@ class HostPlanner:
         self._refused: dict[str, Problem] = {}
 
     def plan(self) -> HostPlan:
-        batches = self._front.batches(self._without_refused(), self._settings)
+        leaving = self._context.whole.leaving(self._host)
+        batches = self._front.batches(self._without_refused(), self._settings, leaving)
         self._refused |= batches.refused
         for batch in batches.to_run:
             self._plan_additions(batch)
+            self._plan.bystanders += batch.bystanders
         self._note_what_no_role_is_asked(batches.left_alone)
-        if leaving := self._context.whole.leaving(self._host):
+        if leaving:
             self._plan_removals(leaving)
         return self._plan
 
@@ -131,12 +134,12 @@ class HostPlanner:
             options["take_from"] = list(old)
             own = set(self._listed.names)
             options["names_elsewhere"] = [name for name in whole.under_wildcards(batch.names) if name not in own]
-        if any(row.behind_proxy for row in rows.values()):
+        if batch.bystanders or any(row.behind_proxy for row in rows.values()):
             users = RunOptions(behind_proxy=self._settings.get("behind_proxy", False))
             proxied = (
                 name for name in batch.names if self._listed.row(name).behind_proxy or users.is_behind_proxy(name)
             )
-            options["behind_proxy"] = list(proxied)
+            options["behind_proxy"] = [*proxied, *batch.bystanders]  # which leaves their records alone
         by_acme = [name for name in batch.names if self._front.must_use_acme(self._listed, name, self._settings)]
         if by_acme and (acme := self._settings.get("acme")):
             entries = [{"domains": [name]} for name in by_acme]

@@ -133,6 +133,7 @@ def _for_the_playbook(task: Task, options: _Options, plans: dict[str, HostPlan])
             "runs": plan.runs,
             "stored": plan.stored,
             "may_be_proxied": plan.may_be_proxied,
+            "bystanders": plan.bystanders,
             "asked": [change.name for change in plan.changes if change.kind.writes and change.kind is not Kind.FINISH],
             "has_waited": boolean(options.settings[host].get("wait", True), strict=False) and not task.check_mode,
         }

@@ -29,7 +29,7 @@ class Host:
     def of(cls, known: Json, real_runs: Sequence[Json]) -> Host:
         """From what the plan knows of it, and the results of its role."""
         facts = (known[key] for key in ("stored", "asked", "has_waited", "may_be_proxied"))
-        return cls([*known["runs"], *real_runs], *facts)
+        return cls([_not_serving(run, known["bystanders"]) for run in (*known["runs"], *real_runs)], *facts)
 
     def every(self, key: str) -> list[str]:
         return [name for run in self.runs for name in run.get(key, ())]
@@ -86,6 +86,10 @@ class Host:
             is_only_at_risk = name in self.served and name not in self.asked and not self._is_ours_to_renew(name)
             return None if is_only_at_risk else problem
         return problem if is_down and self.has_waited else None
+
+
+def _not_serving(run: Json, names: Collection[str]) -> Json:
+    return run | {"serving": [name for name in run.get("serving", ()) if name not in names]} if names else run
 
 
 def conclude(hosts: Mapping[str, Host], is_whole: bool) -> Json:

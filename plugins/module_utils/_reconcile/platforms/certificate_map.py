@@ -75,7 +75,7 @@ class ListedMap(Front):
         stored = self._contents.certificates_for.get(name, ())
         return next((certificate.id for certificate in stored if certificate.valid(time.time())), "")
 
-    def batches(self, listed: Listed, settings: Json) -> Batches:
+    def batches(self, listed: Listed, settings: Json, going: Collection[str] = ()) -> Batches:
         return Batches([Batch(listed.names, self.removal(listed.names))] if listed.names else [])
 
     def removal(self, names: Sequence[str]) -> Json:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from ..._azure.arm import Arm
 from ..._azure.gateway.acme import certificate_name
@@ -72,14 +72,14 @@ class ListedGateway(Front):
             return True
         return Servers.parse(backend).is_met_by(Site(self._gateway, self._site_of[name]).servers)
 
-    def batches(self, listed: Listed, settings: Json) -> Batches:
+    def batches(self, listed: Listed, settings: Json, going: Collection[str] = ()) -> Batches:
         batches, by_site = Batches(), dict[str, list[str]]()
         for name in listed.names:
             if name in self.foreign:
                 batches.left_alone.append(name)
             else:
                 by_site.setdefault(self._site_of.get(name) or site_name(name, self._listeners), []).append(name)
-        sites, served = [], []
+        sites, served, bystanders = [], [], []
         for site, names in by_site.items():
             rows = [listed.row(name) for name in names]
             if problem := self._obstacle(site, names, rows):
@@ -87,13 +87,16 @@ class ListedGateway(Front):
             elif site not in self._listeners:
                 sites.append(self._new_site(site, names[0], rows[0], settings.get("site", {})))
                 served += names
-            elif (changes := self._changes(site, names[0], rows)) or self._is_whole(site, names):
-                sites.append({"name": site, "host_names": list(self._listeners[site].host_names), **changes})
+            elif (changes := self._changes(site, names[0], rows)) or not self._is_about_to_shrink(site, going):
+                others = [name for name in self._listeners[site].host_names if name not in names]
+                # With its host names, a run would give the site back a name that another host has just taken.
+                sites.append({"name": site, **({} if others else {"host_names": names}), **changes})
                 served += names
-            else:  # a run for the site would take back the name that is leaving it
+                bystanders += others
+            else:  # so that nothing about the name that goes can hold up its removal
                 batches.left_alone += names
         if sites:
-            batches.to_run.append(Batch(served, self._selectors() | {"sites": sites}))
+            batches.to_run.append(Batch(served, self._selectors() | {"sites": sites}, bystanders))
         return batches
 
     def removal(self, names: Sequence[str]) -> Json:
@@ -112,8 +115,8 @@ class ListedGateway(Front):
             return certificate
         return self._gateway.properties(CERTIFICATES, certificate).get("keyVaultSecretId") or ""
 
-    def _is_whole(self, site: str, names: Sequence[str]) -> bool:
-        return len(names) == len(self._listeners[site].host_names)
+    def _is_about_to_shrink(self, site: str, going: Collection[str]) -> bool:
+        return any(name in going for name in self._listeners[site].host_names)
 
     def _is_shared_on_another_secret(self, site: str) -> bool:
         """Whether it has several names, and not the certificate that the role orders for a whole site."""
