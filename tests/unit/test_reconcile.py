@@ -549,3 +549,8 @@ def test_a_site_is_renewed_while_one_of_its_names_moves_away(cloud):
     assert (full("h") in result["serving"], cloud.visit(full("h")).body) == (False, b"container app two\n")
     ok(cloud, moving, variables=variables)
     assert (full("h") in json.dumps(edge(cloud)), cloud.serves(full("g"))) == (False, True)
+
+
+def test_a_result_that_lacks_the_live_name_of_a_refused_row_is_not_complete(cloud):
+    result = run(cloud, sheet(bank=f"{ONE},managed"))
+    assert (cloud.serves(full("bank")), full("bank") in result["serving"], result["complete"]) == (True, False, False)

@@ -105,7 +105,7 @@ def conclude(hosts: Mapping[str, Host], is_whole: bool) -> Json:
         "pending": {
             name: entry | {"host": owner} for owner, host in hosts.items() for name, entry in host.pending.items()
         },
-        "complete": is_whole and all(host.knows_what_is_served for host in hosts.values()),
+        "complete": is_whole and not failures and all(host.knows_what_is_served for host in hosts.values()),
         "failures": failures,
         "failure": {"reason": next(iter(problems.values())).reason, "msg": by_cause(problems)} if problems else {},
     }
