@@ -20,7 +20,7 @@ $(PEERS)/az/.ready: | $(UV)
 	touch $@
 
 # The ansible 15.0.0 package carries azure.azcollection 4.2.0.
-$(PEERS)/azcollection/.ready: $(READY) | $(UV)
+$(PEERS)/azcollection/.ready: | $(UV)
 	$(UV) venv --quiet --allow-existing --python $(PYTHON) $(@D)
 	$(UV) pip install --quiet --no-deps --python-version 3.13 --target $(@D)/collections ansible==15.0.0
 	$(UV) pip install --quiet --compile-bytecode --python $(@D) --prerelease=allow setuptools \
