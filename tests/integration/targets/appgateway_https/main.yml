@@ -94,7 +94,9 @@
       always:
         - name: Note the grant, if this run made it
           ansible.builtin.set_fact:
-            made: "{{ (first_grant | default(appgateway_https_result.granted)).results | default([]) | select('changed') | map(attribute='appgateway_https_access') }}"
+            made: >-
+              {{ (first_grant | default(appgateway_https_result.granted)).results | default([])
+                 | select('changed') | map(attribute='appgateway_https_access') }}
 
         - name: Remove
           ansible.builtin.include_role:
