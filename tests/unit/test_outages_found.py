@@ -2,11 +2,14 @@
 
 import pytest
 
+from ansible_collections.lastmile.cloud.sandbox.services.azure.container_model import VERIFICATION_ID
 from tests.support.outages.places import BACKENDS, DEAD_BACKEND, secret_url
 from tests.support.outages.search import replay
 from tests.support.outages.story import Call, CustomersAct, Setting, Story
 
 WWW = "www.example.com"
+HURRIED_MOVE = {"dns": "azure", "dns_takeover": "now", "wait": False, "wait_timeout": 40}
+AT_PORTAL = ("www CNAME portal.azurewebsites.net", "a CNAME portal.azurewebsites.net", f"asuid.a TXT {VERIFICATION_ID}")
 AT_OLD_HOST = ("www A 192.0.2.1",)
 
 
@@ -23,6 +26,16 @@ STORIES = {
     "a page that leads to a dead backend": Story(
         Setting(("edge",), "external", AT_OLD_HOST),
         (gateway("external", backend=DEAD_BACKEND, wait=False), CustomersAct()),
+    ),
+    "a name whose record was just moved is not serving": Story(
+        Setting(("portal", "annex"), "azure", AT_PORTAL, {WWW: "portal"}, (WWW,)),
+        (
+            Call(
+                "appservice_https",
+                "annex",
+                {"domains": ["a.example.com", WWW], "take_from": ["portal"], **HURRIED_MOVE},
+            ),
+        ),
     ),
     "a name that shows a wrong certificate is not serving": Story(
         Setting(("edge",), "gcp"), (gateway("gcp", secret="wrong", dns_check=False, wait=False),)

@@ -86,13 +86,18 @@ class Reporter:
             records=case.arrival.proof_records if case.behind_proxy else case.arrival.records,
             publish=decision.publish,
             overwrite=decision.overwrite,
-            serving=case.is_serving,
+            serving=case.is_serving and not self._has_entered_its_gap(case),
             extra=case.arrival.extra | _about_the_move(case),
             unanswered=case.leads is Leads.UNANSWERED,
             elsewhere=case.leads is Leads.ELSEWHERE,
             promised=plan.is_promised(name),
             gap=gap,
         )
+
+    def _has_entered_its_gap(self, case: Case) -> bool:
+        """Whether this run has just replaced its record, though DNS may still show the old host."""
+        was_replaced = any(record.name == case.name for record in self._memory.dns.replaced)
+        return was_replaced and case.moves_with_a_gap and not case.progress.put_back
 
     def _gap(self, plan: Plan, name: str) -> str:
         """For how long the site is down, if the address that is asked for now takes it from a host that serves it."""

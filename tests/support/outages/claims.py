@@ -42,7 +42,7 @@ def _check_revoked(moment: Moment) -> None:
 def _check_live(moment: Moment) -> None:
     """With `dns_check: false` the user answers for DNS, so the name is visited at the front end itself."""
     options, place, visitor = options_of(moment.call), moment.consent.place, Visitor(moment.estate)
-    if place.kind is Kind.GATEWAY and moment.estate.has_private_site():
+    if place.kind is Kind.GATEWAY and (moment.estate.has_private_site() or "'inside'" in str(options)):
         return
     live = {entry["name"] for entry in moment.result.get("domains", ()) if entry["status"] == "live"}
     for name in live | set(moment.result.get("serving", ())):

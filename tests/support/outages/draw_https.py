@@ -22,6 +22,8 @@ class HttpsCalls:
     def __init__(self, random: Random, estate: Estate, place: Place) -> None:
         self._random, self._estate, self._place = random, estate, place
         self._held = sorted(estate.held(place) & {*NAMES, WILDCARD})
+        if place.kind is Kind.CLASSIC:
+            self._held = [name for name in self._held if place.address in estate.dns.addresses(name)]
         self._others = [other for other in estate.places if other is not place]
 
     def draw(self) -> Call:

@@ -75,7 +75,7 @@ class Estate:
         return self.has_vault and "issued" in self.world.service(KeyVault).vaults["certs"].secrets
 
     def held(self, place: Place) -> set[str]:
-        """The names, wildcards too, that the place has been given. A classic certificate has only exact ones."""
+        """The names, wildcards too, that the place has been given. A classic certificate may have any exact one."""
         if place.kind is Kind.CONTAINER_APP:
             ingress = self.world.service(ContainerApps).state()["apps"][place.key]["configuration"]["ingress"]
             return {entry["name"] for entry in ingress.get("customDomains") or ()}
@@ -86,7 +86,7 @@ class Estate:
         if place.kind is Kind.CERTIFICATE_MAP:
             entries = self.world.service(CertificateManager).state()[PROJECT]["certificateMapEntries"]
             return {entry["hostname"] for entry in entries.values() if "hostname" in entry}
-        return {name for name in (*NAMES, place.neighbour) if place.address in self.dns.addresses(name)}
+        return {*NAMES, place.neighbour}
 
     def listeners(self) -> dict[str, list[str]]:
         """The gateway's listeners, with their host names."""

@@ -148,11 +148,18 @@ def _unchecked(moment: Moment, _down: Down) -> bool:
     return moment.is_unchecked and moment.estate.setting.dns in ("external", "tasks")
 
 
+def _moved_unchecked(moment: Moment, down: Down) -> bool:
+    """The run may not look for the old host. The zone guards only a name's own record, and not against `now`."""
+    may_move = down.name in moment.consent.without_record | moment.consent.moving_now
+    return moment.is_unchecked and may_move and down.answer.address == moment.consent.place.address
+
+
 GAPS: dict[str, Callable[[Moment, Down], bool]] = {
     "A move with `dns_takeover: now`": _moved_now,
     "A move that the customer's page announces": _announced,
     "A name too deep for a wildcard that moves": _too_deep_for_the_wildcard,
     "`dns_check: false` in a zone that someone else keeps": _unchecked,
+    "`dns_check: false` for a name that is served elsewhere": _moved_unchecked,
     "An alias in a zone that someone else keeps": _unseen_alias,
     "Between an `A` and a `CNAME`": _type_changes,
     "While a name is pinned": _awaits_pin,
