@@ -37,6 +37,10 @@ STORIES = {
             ),
         ),
     ),
+    "a name that was down is not serving after a write that fails": Story(
+        Setting(("edge",), "external"),
+        (gateway("external", secret="wrong", wait=False), gateway("external", secret="missing", dns_check=False)),
+    ),
     "a name that shows a wrong certificate is not serving": Story(
         Setting(("edge",), "gcp"), (gateway("gcp", secret="wrong", dns_check=False, wait=False),)
     ),

@@ -27,6 +27,7 @@ class Watcher:
         self._task, self._options, self._front, self._memory = task, options, front, memory
         self._inspector = Inspector(options.allow_untrusted)
         self._visited_all_at = time.time()
+        self._has_looked = False
 
     def look_before(self, cases: Sequence[Case]) -> dict[str, Baseline]:
         """What the names that are served give now, ahead of a change of their certificate."""
@@ -47,12 +48,13 @@ class Watcher:
 
     def look(self, cases: Mapping[str, Case]) -> bool:
         """One round of the visits that are due. Returns whether there were any."""
+        found_down = self._note_those_down_already(cases)
         for case in cases.values():
             if case.owes_visit:
                 self._memory.of(case.name).watch = self._watch_without_write(case)
         watches = {name: watch for name in cases if (watch := self._open_watch(name))}
         if not watches:
-            return False
+            return found_down
         sample = self._sample(watches)
         final = self._final_verdicts(cases, sample)
         if final or any(watch.timed_out for watch in sample.values()):
@@ -63,6 +65,19 @@ class Watcher:
         self._fail(final, watches)
         warn_of_unproved(self._task, {name: final[name] for name in final if not cases[name].move_needs_proof})
         return True
+
+    def _note_those_down_already(self, cases: Mapping[str, Case]) -> bool:
+        """Where only a visit can tell, see the names that await a write, as that may fail. Returns if one is down."""
+        if self._has_looked or self._front.settles_slowly:  # there, lag looks the same
+            return False
+        self._has_looked = True
+        unknown = [name for name, case in cases.items() if case.may_visit and case.arrival.unconfirmed]
+        waiting = [name for name in unknown if cases[name].arrival.served and cases[name].arrival.steps]
+        visits = {name: [replace(visit, paths=()) for visit in self._front.visits(name)] for name in waiting}
+        down = [name for name, verdict in self._inspector.look(visits, {}).items() if verdict.outcome >= Outcome.WRONG]
+        for name in down:
+            self._memory.of(name).down = True
+        return bool(down)
 
     def _sample(self, watches: dict[str, Watch]) -> dict[str, Watch]:
         """Names that were written together arrive together, so in a long wait a few speak for a crowd."""
@@ -113,6 +128,7 @@ class Watcher:
         progress = self._memory.of(case.name)
         progress.watch = None
         progress.visited = True
+        progress.down = False
         progress.tried_for_move = case.is_to_move
         progress.confirmed = verdict.outcome is Outcome.GOOD
         progress.doubt = verdict.problem if verdict.outcome is Outcome.DOUBT else None
