@@ -31,7 +31,11 @@ breaking_changes:
   - >-
     With ``dns_takeover: after_certificate``, a name moves only once a visit from this machine has shown a trusted
     certificate. For a private authority set ``REQUESTS_CA_BUNDLE``; to move without the proof use ``dns_takeover: now``.
+  - >-
+    With ``dns_check: false``, a name that a wildcard in your zone points somewhere else is refused as
+    ``points_elsewhere``, like one with a record of its own. Set ``dns_takeover`` to move it.
 minor_changes:
+  - azure_dns_records, gcp_dns_records - ``hide_wildcard`` can keep a name from leaving the host that a wildcard gives it.
   - The HTTPS roles return and print ``replaced_records``, the records that a takeover replaced.
 bugfixes:
   - >-

@@ -54,6 +54,13 @@ options:
       - With V(true), a further A value or a leftover AAAA record also counts as pointing somewhere else.
     type: bool
     default: false
+  hide_wildcard:
+    description:
+      - Whether a name with no address of its own may get another than the one that a wildcard gives it.
+      - With V(false), that counts as pointing somewhere else, and needs O(overwrite).
+    type: bool
+    default: true
+    version_added: 2.0.0
   target_names:
     description:
       - The names that the records' target serves, or is about to. The HTTPS roles pass it.

@@ -76,7 +76,7 @@ def _dns_step(run, step, dns_tasks):
     return run(
         f"{step['kind']}_dns_records",
         check=step["check_mode"],
-        **{key: step[key] for key in ("records", "state", "overwrite", "target_names")},
+        **{key: step[key] for key in ("records", "state", "overwrite", "hide_wildcard", "target_names")},
         **places[step["kind"]],
         exclusive=True,
         on_unready="report" if step["state"] == "present" else "fail",

@@ -77,8 +77,9 @@ def test_many_late_names_fail_briefly(start, target):
 
 
 @pytest.mark.parametrize("dns_check", [True, False])
-def test_a_name_that_points_elsewhere_stays_there(start, target, dns_check):
-    cloud = start(f"a A {OLD_HOST}")
+@pytest.mark.parametrize("label", ["a", "*"])
+def test_a_name_that_points_elsewhere_stays_there(start, target, label, dns_check):
+    cloud = start(f"{label} A {OLD_HOST}")
     with up(cloud, A):
         result = run(cloud, target, target.adding([A]), dns_check=dns_check)
     assert (result["reason"], entry(result, A)["status"]) == ("points_elsewhere", "failed")

@@ -24,6 +24,7 @@ class Options:
     target_names: Collection[str] | None  # None: aliases are not looked after
     overwrite: bool = True
     exclusive: bool = True
+    hide_wildcard: bool = True  # a name may get another address than the one that a wildcard gives it
     ttl: int = 300  # of a new set
     ttls: Mapping[tuple[str, str], int] = field(default_factory=dict)  # given for a set, by name and type
     marks: MarkPlace = MarkPlace.NOWHERE
@@ -116,7 +117,21 @@ class _Planner:
         for rule in (self._lies_beneath_delegation, self._ends_wildcards_cname, self._ends_wildcards_mail):
             if problem := rule(records[0], own):
                 return problem
+        if problem := self._leaves_wildcards_host(name, records, own):
+            return problem
         return plan_present(zone, records, sets, self._options.overwrite, self._options.exclusive)
+
+    def _leaves_wildcards_host(self, name: str, records: Sequence[Record], own: Node) -> Problem | None:
+        if self._options.hide_wildcard or name not in self._addressed or _address_sets(own):
+            return None
+        answer = _records(_address_sets(answer_at(self._before, self._old.source(name))))
+        if {found.value for found in answer} <= {record.value for record in _address_records(records)}:
+            return None
+        return Problem(
+            "points_elsewhere",
+            f"A wildcard already points {name} somewhere else ({name_list(found.value for found in answer)}).",
+            "To move it, set overwrite: true on the module or dns_takeover on the role.",
+        )
 
     def _lies_beneath_delegation(self, record: Record, _own: Node) -> Problem | None:
         cut = self._old.delegation(record.name)

@@ -35,6 +35,7 @@ ZONE_RECORDS_SPEC: Json = {
     "ttl": {"type": "int", "default": 300},
     "overwrite": {"type": "bool", "default": False},
     "exclusive": {"type": "bool", "default": False},
+    "hide_wildcard": {"type": "bool", "default": True},
     "target_names": {"type": "list", "elements": "str"},
     **STATE_SPEC,
     **TIMEOUT_SPEC,
@@ -54,6 +55,7 @@ class _Request:
     ttl: int = 300
     overwrite: bool = False
     exclusive: bool = False
+    hide_wildcard: bool = True
 
 
 def manage_records(task: Task, provider: Provider) -> None:
@@ -91,6 +93,7 @@ def _plan_options(task: Task, request: _Request, provider: Provider) -> Options:
         target_names=None if given is None else parse_target_names(given),
         overwrite=request.overwrite,
         exclusive=request.exclusive,
+        hide_wildcard=request.hide_wildcard or request.overwrite,
         ttl=request.ttl,
         ttls=parse_ttls(request.records) if present else {},
         marks=provider.marks,

@@ -282,6 +282,7 @@ class DnsQueue:
             "records": records,
             "state": "present" if present else "absent",
             "overwrite": overwrite,
+            "hide_wildcard": options.dns_check,  # unchecked, only the zone can see that a wildcard leads elsewhere
             "dry_run": dry_run,
             "check_mode": dry_run or self._task.check_mode,
             "target_names": list(held),

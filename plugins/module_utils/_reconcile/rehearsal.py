@@ -69,7 +69,7 @@ def _check_dns(task: Task, step: Json) -> Json:
         return {"changed": True}
     job, zones = _azure_dns(step) if step["kind"] == "azure" else _cloud_dns(step)
     require_packages()
-    arguments = {option: step[option] for option in ("records", "state", "overwrite", "target_names")}
+    arguments = {option: step[option] for option in ("records", "state", "overwrite", "hide_wildcard", "target_names")}
     arguments |= {"exclusive": True, "on_unready": "report" if step["state"] == "present" else "fail"}
     return _check(task, job, arguments | zones)
 

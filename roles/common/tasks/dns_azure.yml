@@ -4,6 +4,7 @@
     records: "{{ common_https_pass.dns.records }}"
     state: "{{ common_https_pass.dns.state }}"
     overwrite: "{{ common_https_pass.dns.overwrite }}"
+    hide_wildcard: "{{ common_https_pass.dns.hide_wildcard }}"
     exclusive: true
     target_names: "{{ common_https_pass.dns.target_names }}"
     zone_subscription_id: "{{ common_https_pass.dns.subscription_id }}"

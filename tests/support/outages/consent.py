@@ -17,7 +17,6 @@ class Consent:
     place: Place | None = None
     listed: set[str] = field(default_factory=set)  # the names that are to be served here, and perhaps move
     leaving: set[str] = field(default_factory=set)  # the names that the place is to stop serving
-    without_record: set[str] = field(default_factory=set)  # those of them that have no address of their own
     moving_now: set[str] = field(default_factory=set)
     givers: list[Place] = field(default_factory=list)  # the places that the listed names may be taken from
     settings: set[str] = field(default_factory=set)  # to be deleted
@@ -89,8 +88,6 @@ def _names(consent: Consent, options: Json, estate: Estate) -> None:
     consent.listed = _with_covered(named, estate) | covered
     for site in _items(options, "sites"):
         consent.listed |= set(estate.sites().get(site["name"], ()))
-    if options.get("dns_check") is False:
-        consent.without_record = {name for name in named if not estate.has_address(name)}
     if options.get("dns_takeover") == "now":
         consent.moving_now = consent.listed
     given = set(_items(options, "take_from"))

@@ -149,8 +149,8 @@ def _unchecked(moment: Moment, _down: Down) -> bool:
 
 
 def _moved_unchecked(moment: Moment, down: Down) -> bool:
-    """The run may not look for the old host. The zone guards only a name's own record, and not against `now`."""
-    may_move = down.name in moment.consent.without_record | moment.consent.moving_now
+    """The run may not look for the old host. So nothing guards a name against `now`."""
+    may_move = down.name in moment.consent.moving_now
     return moment.is_unchecked and may_move and down.answer.address == moment.consent.place.address
 
 
