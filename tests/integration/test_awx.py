@@ -185,7 +185,7 @@ GATEWAY = {
 def test_gateway(launch, world, host_name):
     answers = {**GATEWAY, "backend_host_name": host_name, "appgateway_https_grant": "true"}
     artifacts, _output = launch("application-gateway.yml", answers, {"appgateway_https_grant_wait": 1})
-    assert artifacts["appgateway_https"]["prod/edge"]["domains"][0]["status"] == "live"
+    assert artifacts["appgateway_https"]["prod/edge"] == {"live": ["northwind.example.com"], "pending": {}}
     assert world.site("northwind.example.com")
     settings = world.state()["application_gateways"]["prod/edge"]["properties"]["backendHttpSettingsCollection"]
     (ours,) = (child["properties"] for child in settings if "northwind" in child["name"])

@@ -148,7 +148,7 @@ class Hosting:
             "serverFarmId": self.plan_id,
             "webSpace": self.webspace,
             "hostingEnvironmentProfile": None,
-            "siteScopedCertificatesEnabled": self.sku == "FlexConsumption" and self.keeps_certificates,
+            **({"siteScopedCertificatesEnabled": self.keeps_certificates} if self.sku == "FlexConsumption" else {}),
             "customDomainVerificationId": verification_id(self.site.group),
             "inboundIpAddress": self.address,
             "possibleInboundIpAddresses": self.address,
