@@ -24,7 +24,7 @@ breaking_changes:
     or set ``dns_check: false``.
   - >-
     Every role's AWX artifact has ``live`` and ``pending``. In a workflow that read ``waiting`` from ``gcp_https``, read
-    ``records`` in each entry of ``pending``.
+    ``records`` in each entry of ``pending``. In one that read ``domains`` from ``appgateway_https``, read those two.
   - >-
     The reason ``azure_refused`` is now ``cloud_refused``. A container app's subdomain that has an A record is
     ``cname_indirect``, and not ``points_elsewhere``. Change any condition that tests for the old codes.

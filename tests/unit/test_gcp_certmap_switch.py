@@ -214,7 +214,7 @@ def test_the_map_returns_if_the_classic_certificates_do_not_take_over(make_cloud
     ok(cloud, A, B, on=MOVE)
     site = cloud.world.site
     web = proxy_object(cloud)
-    monkeypatch.setattr(cloud.world, "site", lambda *where: site(*where) if web.map_link else None)
+    monkeypatch.setattr(cloud.world, "site", lambda name, via=None: site(name, via) if web.map_link else None)
     result = role(cloud, **BACK, drain_time=drain_time)
     assert (result["reason"], "attached again" in result["msg"]) == ("certificate_not_served", True)
     cloud.clock.sleep(40)
@@ -226,7 +226,7 @@ def test_a_later_run_fails_if_the_classic_certificates_did_not_take_over(make_cl
     ok(cloud, A, B, on=MOVE)
     assert ok(cloud, **BACK, wait=False)["phase"] == "draining"
     cloud.clock.sleep(60)
-    monkeypatch.setattr(cloud.world, "site", lambda *_where: None)
+    monkeypatch.setattr(cloud.world, "site", lambda name, via=None: None)
     assert (role(cloud, **BACK, wait=False)["reason"], cloud.writes) == ("certificate_not_served", [])
 
 
