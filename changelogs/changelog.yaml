@@ -510,10 +510,4 @@ releases:
         - description: Get and renew certificates by ACME, into Azure Key Vault
           name: key_vault_acme
           namespace: null
-    plugins:
-      lookup:
-        - description: Internal. The options that the user's variables give a role
-            in the playbook reconcile
-          name: _role_options
-          namespace: null
     release_date: '2026-12-29'

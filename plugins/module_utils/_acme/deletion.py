@@ -31,23 +31,31 @@ class Deletion:
         task = self._task
         task.changed |= task.check_mode and bool(self._due)
         task.show_diff({job.name: {"domains": list(job.domains)} for job in self._due if self._has_gone(job)}, {})
-        left = [job.name for job in self._jobs if job.stage is Stage.DUE and not task.check_mode]
         deleted = [job for job in self._jobs if job.exists and self._has_gone(job)]
         failed = {job.name: job.problem for job in self._jobs if job.problem}
-        groups = {"Would delete" if task.check_mode else "Deleted": [job.name for job in deleted], "Failed": [*failed]}
         return Report(
             names=[NameStatus(name, *self._status(job), leaving=True) for job in self._jobs for name in job.domains],
             ready=[domain for job in self._jobs if self._has_gone(job) for domain in job.domains],
             problems=failed,
-            phase=Phase("Deleting the certificates", left, "a few seconds") if left else None,
+            phase=self._phase(),
             removed=[domain for job in deleted for domain in job.domains],
             result={"certificates": [self._entry(job) for job in self._jobs]},
-            last_line=summary(groups) or "Nothing changed.",
+            last_line=self._last_line(deleted, list(failed)),
             artifact_key=self._services.settings.vault,
         )
 
     def advance(self, until: float) -> None:
         in_parallel(self._delete, [job for job in self._jobs if job.stage is Stage.DUE])
+
+    def _phase(self) -> Phase | None:
+        left = [job.name for job in self._jobs if job.stage is Stage.DUE]
+        if self._task.check_mode or not left:
+            return None
+        return Phase("Deleting the certificates", left, "a few seconds")
+
+    def _last_line(self, deleted: Sequence[Job], failed: Sequence[str]) -> str:
+        label = "Would delete" if self._task.check_mode else "Deleted"
+        return summary({label: [job.name for job in deleted], "Failed": failed}) or "Nothing changed."
 
     def _delete(self, job: Job) -> None:
         try:

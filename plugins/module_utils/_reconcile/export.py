@@ -12,7 +12,7 @@ from .._problems import name_list
 from .._task import Task
 from .._wait import in_parallel
 from .files import read_file, stamp, write_file
-from .front import Found
+from .front import Found, Front
 from .reading import front_type
 from .sheet import as_csv, is_listable
 from .survey import WORKERS, Survey, second_homes, survey
@@ -29,6 +29,25 @@ class _Options:
 
 def export(task: Task) -> None:
     options = task.options(_Options)
+    findings = _search(task, options)
+    lines = task.result["lines"] = [note for found in findings for note in found.notes]
+    surveys = survey(task, _listable(findings, lines))
+    kept = []
+    for found, spare in zip(surveys, second_homes(surveys), strict=True):
+        if spare:
+            lines.append(_left_out(found, spare))
+        else:
+            lines += _cautions(found)
+            kept.append(found.listed)
+    if not kept:
+        raise Failure("not_found", "No custom domain was found that a list can hold, so nothing was written.")
+    lines += _save(task, Path(options.file), as_csv(kept).encode())
+    count, verb = sum(len(front.names) for front in kept), "Would write" if task.check_mode else "Wrote"
+    lines.append(f"{verb} {count} names of {len(kept)} front ends to {options.file}.")
+
+
+def _search(task: Task, options: _Options) -> list[Found]:
+    """What each platform has in each of the groups and projects."""
     groups, projects = scopes(options.resource_groups, "resource_groups"), scopes(options.projects, "export_projects")
     if not groups and not projects:
         raise BadInput("Say what to export: set export_resource_groups ('*' for all), export_projects, or both.")
@@ -37,25 +56,18 @@ def export(task: Task) -> None:
     searches += [(Platform.CERTIFICATE_MANAGER, project) for project in projects]
     for platform in {platform for platform, _where in searches}:
         front_type(platform)  # imported here, not in several threads at once
-    findings = in_parallel(lambda search: _find(task, *search), searches, WORKERS)
+    return in_parallel(lambda search: _find(task, *search), searches, WORKERS)
 
-    lines = task.result["lines"] = [note for found in findings for note in found.notes]
+
+def _listable(findings: list[Found], lines: list[str]) -> list[Front]:
+    """The front ends that have names. For one with a name that no list can hold, a line is added instead."""
     fronts = []
     for front in (front for found in findings for front in found.fronts if front.names or front.foreign):
         if odd := [name for name in front.names if not is_listable(name)]:
             lines.append(f"The {front.place} was left out, as a list can't hold {name_list(odd)}. Remove that first.")
         else:
             fronts.append(front)
-    surveys = survey(task, fronts)
-    kept = []
-    for found, spare in zip(surveys, second_homes(surveys), strict=True):
-        lines += [_left_out(found, spare)] if spare else _cautions(found)
-        kept += [] if spare else [found.listed]
-    if not kept:
-        raise Failure("not_found", "No custom domain was found that a list can hold, so nothing was written.")
-    lines += _save(task, Path(options.file), as_csv(kept).encode())
-    count, verb = sum(len(front.names) for front in kept), "Would write" if task.check_mode else "Wrote"
-    lines.append(f"{verb} {count} names of {len(kept)} front ends to {options.file}.")
+    return fronts
 
 
 def _every_group(task: Task, given: list[str]) -> list[str]:

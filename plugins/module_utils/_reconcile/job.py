@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,33 +42,49 @@ def plan_list(task: Task) -> None:
     writes_plan = task.check_mode and bool(options.plan_file)
     is_approved = bool(options.approved) and not writes_plan
     approval = Approval(read_file(options.approved, "reconcile_approved")) if is_approved else None
-    home = homes(options.fronts)
-    fronts = read_fronts(task, {host: listed.place for host, listed in options.fronts.items()})
-    whole = Whole(home, {host: front for host, front in fronts.items() if isinstance(front, Front)})
+    whole, fronts = _read(task, options)
     too_many = None if approval else _too_many_removals(whole, options.max_removals)
     if too_many and not task.check_mode:
         raise too_many
 
     is_thorough = task.check_mode or is_approved or bool(options.record_dir)
-    context = Context(task, whole, options.settings, is_thorough, frozenset(options.left_out))
-    hosts = [host for host in options.fronts if host in options.settings]
-    planned = in_parallel(lambda host: _plan(context, host, options.fronts[host], fronts[host]), hosts, WORKERS)
-    plans = dict(zip(hosts, planned, strict=True))
-    changes = [change for plan in planned for change in plan.changes]
+    plans = _plan_hosts(
+        Context(task, whole, options.settings, is_thorough, frozenset(options.left_out)), options, fronts
+    )
+    changes = [change for plan in plans.values() for change in plan.changes]
     lines = task.result["lines"] = list(map(str, changes)) if task.check_mode else []
 
     refusal = _unapproved(changes, approval) if approval else too_many or _irreversible(changes)
     if writes_plan:
-        write_file(Path(options.plan_file), plan_text(changes).encode())
-        lines.append(f"The plan is in {options.plan_file}.")
-        lines += [f"A run that is not given it as reconcile_approved will fail: {refusal}"] if refusal else []
+        lines += _write_plan(options.plan_file, changes, refusal)
     elif refusal:
         raise refusal
     if not task.check_mode:
         lines += _as_they_were(changes)
-        if options.record_dir and any(plan.writes for plan in planned):
+        if options.record_dir and any(plan.writes for plan in plans.values()):
             lines.append(_record(task, whole, options))
     task.result |= _for_the_playbook(task, options, plans)
+
+
+def _read(task: Task, options: _Options) -> tuple[Whole, Mapping[str, Front | Failure]]:
+    """The whole list beside the cloud, and by host its front end or why that can't be read."""
+    home = homes(options.fronts)
+    fronts = read_fronts(task, {host: listed.place for host, listed in options.fronts.items()})
+    return Whole(home, {host: front for host, front in fronts.items() if isinstance(front, Front)}), fronts
+
+
+def _plan_hosts(context: Context, options: _Options, fronts: Mapping[str, Front | Failure]) -> dict[str, HostPlan]:
+    """A plan for each host of this run."""
+    hosts = [host for host in options.fronts if host in options.settings]
+    planned = in_parallel(lambda host: _plan(context, host, options.fronts[host], fronts[host]), hosts, WORKERS)
+    return dict(zip(hosts, planned, strict=True))
+
+
+def _write_plan(file: str, changes: Sequence[Change], refusal: Failure | None) -> list[str]:
+    """Returns the lines for the reader."""
+    write_file(Path(file), plan_text(changes).encode())
+    warning = [f"A run that is not given it as reconcile_approved will fail: {refusal}"] if refusal else []
+    return [f"The plan is in {file}.", *warning]
 
 
 def _plan(context: Context, host: str, listed: Listed, front: Front | Failure) -> HostPlan:
