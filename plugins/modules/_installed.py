@@ -74,6 +74,8 @@ def import_from(plugins: str) -> None:
 
 
 def main() -> None:
+    if ARGUMENTS.startswith("<"):  # a checker runs the file as it is, with the marker still in place
+        return
     arguments = json.loads(ARGUMENTS)
     start = arguments.pop("_start")
     CachingLoader.cache = start["cache"]

@@ -60,10 +60,9 @@ def test_a_certificate_and_its_next_version(tmp_path):
         given = {"key_vault_acme_certificates": [{"name": "site", "domains": domains}]}
         return {"ansible.builtin.include_role": {"name": "lastmile.cloud.key_vault_acme"}, "vars": given}
 
-    with (
-        live_sandbox(tmp_path, SCENARIO) as (world, environment),
-        pebble(tmp_path, environment["LASTMILE_DNS_SERVERS"]) as (directory, authority),
-    ):
+    with contextlib.ExitStack() as running:
+        world, environment = running.enter_context(live_sandbox(tmp_path, SCENARIO))
+        directory, authority = running.enter_context(pebble(tmp_path, environment["LASTMILE_DNS_SERVERS"]))
         (tmp_path / "both.pem").write_bytes(Path(environment["REQUESTS_CA_BUNDLE"]).read_bytes() + authority)
         direct = {"REQUESTS_CA_BUNDLE": str(tmp_path / "both.pem"), "no_proxy": "127.0.0.1", "NO_PROXY": "127.0.0.1"}
         settings = {"vault": "certs", "directory": directory, "terms_agreed": True, "dns": "azure", "eab_kid": "kid-1"}

@@ -416,7 +416,8 @@ def test_an_apps_row_may_give_a_secrets_url(cloud, name, front):
 
     with cloud.watching(still_served):
         ok(cloud, text)
-    assert shown(cloud, full(name)) == shown(cloud, full("n")) not in (before, None)
+    assert shown(cloud, full(name)) == shown(cloud, full("n"))
+    assert shown(cloud, full(name)) not in (before, None)
     variables = OUR_DNS | {"reconcile_acme": SETTINGS | {"vault": "edge-certs"}}
     for same in (text, sheet(n=front)):
         assert ok(cloud, same, variables=variables)["ran"] == []

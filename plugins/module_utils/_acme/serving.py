@@ -6,6 +6,7 @@ import math
 import time
 from dataclasses import dataclass, field, replace
 
+from .._azure.vault_urls import SecretUrl
 from .._https.dns_queue import DnsQueue
 from .._https.front_end import FrontEnd
 from .._https.lifecycle import Lifecycle
@@ -32,7 +33,11 @@ class _Given:
 def open_issuer(task: Task, memory: Memory, dns: DnsQueue) -> tuple[Issuer, Supply]:
     settings = task.options(_Given).acme.checked()
     issuer = Issuer(task, settings, memory.acme, dns)
-    return issuer, Supply(settings, issuer.read, lambda name: issuer.services.vault.secret_url(name))
+
+    def url_of(name: str) -> SecretUrl:
+        return issuer.services.vault.secret_url(name)  # so the vault is opened only when a name needs it
+
+    return issuer, Supply(settings, issuer.read, url_of)
 
 
 class Serving:

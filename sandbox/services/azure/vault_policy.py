@@ -76,7 +76,7 @@ class Policy(msgspec.Struct):
         parts = [text.partition("=") for text in reversed(texts)]
         try:
             return x509.Name(
-                x509.NameAttribute(_SUBJECT_PARTS[kind.strip().upper()], value) for kind, _, value in parts
+                x509.NameAttribute(_SUBJECT_PARTS[kind.strip().upper()], value) for kind, _equals, value in parts
             )
         except (KeyError, ValueError):
             raise arm_error(400, "BadParameter", "Property policy.x509_props.subject has invalid value") from None

@@ -15,10 +15,10 @@ from .api import AppService, escaped
 from .model import App, Certificate
 from .observed import Observed, Route
 
-Neighbours = Sequence[App] | None  # None where we may not list them, so any could need a record
+# Below, `neighbours` is None where we may not list them, so any could need a record.
 
 
-def has_records_of_ours(route: Route, observed: Observed, neighbours: Neighbours) -> bool:
+def has_records_of_ours(route: Route, observed: Observed, neighbours: Sequence[App] | None) -> bool:
     """False where another app holds the name, or may for all we know, and where the name has moved on."""
     name, seen = route.name, route.seen
     if observed.holders.get(name) or any(name in other.bindings for other in neighbours or ()):
@@ -42,7 +42,7 @@ def obsolete_addresses(route: Route) -> tuple[Record, ...]:
     return (address,) if may_be_there else ()
 
 
-def obsolete_proofs(route: Route, leaving: Collection[str], neighbours: Neighbours) -> tuple[Record, ...]:
+def obsolete_proofs(route: Route, leaving: Collection[str], neighbours: Sequence[App] | None) -> tuple[Record, ...]:
     twins = sharing_ownership(route.name)
     stays_here = any(twin in route.app.bindings and twin not in leaving for twin in twins)
     is_needed_elsewhere = neighbours is None or any(not twins.isdisjoint(other.bindings) for other in neighbours)
@@ -55,7 +55,7 @@ def requested_here(certificate: Certificate, app: App) -> bool:
     return bool(certificate.subject) and same_id(certificate.name, app.certificate_name(certificate.subject))
 
 
-def is_shared(name: str, app: App, neighbours: Neighbours) -> bool:
+def is_shared(name: str, app: App, neighbours: Sequence[App] | None) -> bool:
     """Whether another app of the webspace holds the name, and so may use its certificate."""
     return any(app.shares_certificates(other) and name in other.bindings for other in neighbours or ())
 

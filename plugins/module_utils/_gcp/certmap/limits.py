@@ -45,8 +45,8 @@ def failed_renewals(plan: Plan) -> Iterator[str]:
     attempts = {
         name: found for name, certificate in issued if certificate if (found := reported_problem(certificate, name))
     }
-    if attempts:
-        yield f"The renewal of {name_list(attempts)} is late. {next(iter(attempts.values())).found}"
+    if first := next(iter(attempts.values()), None):
+        yield f"The renewal of {name_list(attempts)} is late. {first.found}"
 
 
 def _quota(observed: Observed, expected: Forecast) -> Iterator[str]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from ..._errors import Failure
 from ..._names import covers
@@ -70,14 +71,17 @@ def plan_switch(observed: Observed, primary_ready: bool) -> Switch:
     return Switch(tuple(writes), tuple(dict.fromkeys(lacking)), until)
 
 
-_Need = tuple[str, str, Entry | None]  # how it is told to the user, the name to serve, and the entry that would
+class _Need(NamedTuple):
+    label: str  # how it is told to the user
+    name: str  # to be served
+    entry: Entry | None  # that would serve it
 
 
 def _entries_needed(observed: Observed, proxy: Proxy) -> list[_Need]:
     contents = observed.contents
-    needed = [(name, name, contents.entry_for(name)) for name in classic_names(observed, proxy)]
+    needed = [_Need(name, name, contents.entry_for(name)) for name in classic_names(observed, proxy)]
     if observed.valid_classic(proxy) and (first := _primary_name(observed)):
-        needed.append((PRIMARY, first, contents.by_name.get(PRIMARY)))
+        needed.append(_Need(PRIMARY, first, contents.by_name.get(PRIMARY)))
     return needed
 
 
