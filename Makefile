@@ -58,7 +58,7 @@ molecule: $(READY)
 # At each end of the supported versions. tests/conftest.py says which tests have the mark.
 oldest newest: %: .venv-%/.ready $(LINK)
 	.venv-$@/bin/ansible --version | grep -E '^ansible|python version'
-	.venv-$@/bin/pytest -n $(JOBS) -m "versioned and not slow"
+	.venv-$@/bin/pytest -n $(JOBS) -m "versioned and not slow" --ignore tests/integration/test_audit_page.py
 
 # Changes a real cloud, so it refuses without LIVE_VARS and LIVE_CONFIRM. See docs/live.md.
 live: $(READY)

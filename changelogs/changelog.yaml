@@ -339,6 +339,8 @@ releases:
           a site whose backend gives 502. That held only for ``after_certificate``,
           and now holds for ``dns_takeover=now`` and for a customer's page too. The
           name fails with ``backend_unhealthy`` and stays where it is.
+        - appgateway_https - a name is not moved while an alias would follow it to a
+          site that answers 502.
         - appgateway_https - a site drops a name only once it has its new ones, and
           DNS can be asked about that name.
         - appgateway_kv_cert - a new certificate for a listener that takes every name

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 from ansible.module_utils.basic import AnsibleModule
 
@@ -23,6 +23,12 @@ class MaskingModule(AnsibleModule):
         """The texts among the raw options that may be secrets."""
         yield from _under_unknown_keys(self.params, self.argument_spec)
         yield from (text for text in texts_in(self.params) if _PRIVATE_KEY in text)
+
+    def fail_json(self, msg: str, **result: Any) -> NoReturn:  # type: ignore[override, unused-ignore]
+        """From ansible-core 2.22 a secret is masked only where it is shown, and would stay in a registered result."""
+        for text in sorted(self.no_log_values, key=len, reverse=True):
+            msg = msg.replace(text, "********") if len(text) >= _SHORTEST else msg
+        super().fail_json(msg, **result)
 
     def _load_params(self) -> None:
         super()._load_params()  # type: ignore[no-untyped-call, unused-ignore]

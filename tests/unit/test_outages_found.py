@@ -13,13 +13,25 @@ AT_PORTAL = ("www CNAME portal.azurewebsites.net", "a CNAME portal.azurewebsites
 AT_OLD_HOST = ("www A 192.0.2.1",)
 
 
-def gateway(dns, secret="own", backend=BACKENDS[0], **options):
-    site = {"name": "www", "host_names": [WWW], "key_vault_secret_id": secret_url(secret)}
+def gateway(dns, secret="own", backend=BACKENDS[0], host=WWW, **options):
+    site = {"name": host.replace("*", "any"), "host_names": [host], "key_vault_secret_id": secret_url(secret)}
     sites = [site | {"backend": {"addresses": [backend], "port": 80}}]
     return Call("appgateway_https", "edge", {"sites": sites, "dns": dns, "wait_timeout": 40, **options})
 
 
 STORIES = {
+    **{
+        f"an alias that would follow a move to the dead backend of {host}": Story(
+            Setting(("edge",), "azure", (*AT_OLD_HOST, f"b CNAME {WWW}")),
+            (
+                Call(
+                    "appgateway_site", "edge", {"sites": gateway("azure", "spare", DEAD_BACKEND, host).options["sites"]}
+                ),
+                gateway("azure", dns_takeover="now"),
+            ),
+        )
+        for host in ("*.example.com", "b.example.com")
+    },
     "a move now to a dead backend": Story(
         Setting(("edge",), "gcp", AT_OLD_HOST), (gateway("gcp", backend=DEAD_BACKEND, dns_takeover="now"),)
     ),

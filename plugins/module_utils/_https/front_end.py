@@ -211,6 +211,7 @@ class FrontEnd(ABC):
     settles_slowly = False  # so with wait: false a run stays only for a name that is worse off than before
     awaits_addresses = True  # false for a public module that leaves it to its caller to point the names here
     visits_before_every_move = False  # even with visit: false, since its API does not tell what is served
+    has_backends = False  # a name may have its certificate and still get only errors
     listed: Sequence[str]  # the names that the task is about
     key: str  # the resource, as the AWX artifact names it
     place: Place  # needed by one whose role has take_from
@@ -223,6 +224,10 @@ class FrontEnd(ABC):
     def certified(self) -> Collection[str]:
         """Every name that it serves with a certificate."""
         return self.held()
+
+    def failing(self, names: Collection[str]) -> Collection[str]:
+        """Those of these certified names that give visitors an error, where its API does not show that."""
+        return ()
 
     def is_public(self, name: str) -> bool:
         """Whether public DNS has anything to say about the name."""

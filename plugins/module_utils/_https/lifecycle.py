@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from .._dns.resolver import Resolver
 from .._errors import Failure, TimedOut, Transient
+from .._names import is_pattern
 from .._problems import Problem
 from .._task import Task
 from .._wait import polls
@@ -60,7 +62,9 @@ class Lifecycle:
         if self._dns.has_news():
             self._plan = None
         self._planner.old_hosts.warn_of_unseen(self.plan.cases, self.plan.decisions)
-        return self._reporter.report(self.plan, self._phase())
+        report = self._reporter.report(self.plan, self._phase())
+        failing = self._failing_aliases(report.held)
+        return replace(report, held=[name for name in report.held if name not in failing])
 
     def advance(self, until: float = math.inf) -> None:
         announced = self._phase()
@@ -82,6 +86,18 @@ class Lifecycle:
         if self._task.check_mode:
             return None
         return next_phase(self.plan, self._work, self._task.timeout())
+
+    def _failing_aliases(self, held: Sequence[str]) -> Collection[str]:
+        """Unlisted names that would follow a record which is about to move, and then get an error here."""
+        plan, options = self.plan, self._task.options(RunOptions)
+        due = [name for name in self._planner.records_due(plan) if name in plan.cases]
+        moving = {name for name in due if plan.cases[name].may_be_elsewhere and plan.decisions[name].publish}
+        if not (moving and options.visit and self._front.has_backends):
+            return ()
+        unlisted = [name for name in held if name not in plan.cases]
+        answers = self._reader.answers([name for name in unlisted if not is_pattern(name)])
+        following = [name for name in unlisted if name not in answers or not moving.isdisjoint(answers[name].chain)]
+        return self._front.failing(following) if following else ()
 
     def _require_rights(self) -> None:
         """Before any write, where a name is about to be down until it has its certificate."""

@@ -17,6 +17,7 @@ from ..._https.memory import Memory
 from ..._https.options import HTTPS_SPEC, MOVE_SPEC, RunOptions
 from ..._https.removal import leaving_problem
 from ..._https.target import Report, Status
+from ..._https.verdict import Outcome
 from ..._https.visit import Visit
 from ..._problems import Problem
 from ..._task import Json, Task
@@ -33,7 +34,7 @@ from .model import FRONTENDS, Gateway
 from .options import SITES_SPEC, Site, parse_sites
 from .pending import Pending, PendingRemoval, hosts_by_site, label_of
 from .site_plan import frontends_of, public_frontends, still_served
-from .visitor import BACKEND_SETTLING, SETTLING, sample_paths
+from .visitor import BACKEND_SETTLING, SETTLING, Question, Visitor, sample_paths
 
 ROLE_SPEC: Json = {
     "sites": SITES_SPEC,
@@ -74,6 +75,7 @@ class AppGateway(FrontEnd):
     work = {Action.PREPARE: _GRANTING, Action.ADD: _WRITING, Action.REMOVE: _WRITING}  # noqa: RUF012 a Mapping
     settling = BACKEND_SETTLING
     visits_before_every_move = True
+    has_backends = True
 
     def __init__(self, task: Task, memory: Memory, *, supply: Supply | None = None) -> None:
         self._task, self._options, self._note = task, task.options(RunOptions), memory.note(_Note)
@@ -108,6 +110,19 @@ class AppGateway(FrontEnd):
 
     def certified(self) -> Collection[str]:
         return list(dict.fromkeys(host for listener in listeners(self._gateway) for host in listener.host_names))
+
+    def failing(self, names: Collection[str]) -> Collection[str]:
+        gateway = self._gateway
+        questions = [
+            Question(host, listener, paths=sample_paths(gateway, listener))
+            for listener in listeners(gateway)
+            for host in listener.host_names
+            if host in names and listener.certificate
+        ]
+        verdicts = Visitor(self._task, self._api).verdicts(gateway, questions, {})
+        return {
+            question.host for question, found in verdicts.items() if found.no_backend or found.outcome >= Outcome.WRONG
+        }
 
     def is_public(self, name: str) -> bool:
         frontends = self._note.frontends.get(name) or self._frontends(name)
