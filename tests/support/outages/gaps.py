@@ -58,6 +58,16 @@ def _too_deep_for_the_wildcard(moment: Moment, down: Down) -> bool:
     return is_deep and has_moved_here and moment.estate.dns.addresses(WILDCARD)[:1] == [place.address]
 
 
+def _left_behind_by_the_wildcard(moment: Moment, down: Down) -> bool:
+    """Its own record still leads to the old host, where only the wildcard served it."""
+    consent = moment.consent
+    if WILDCARD not in consent.listed or down.name in consent.listed or down.was_at not in consent.givers:
+        return False
+    is_covered = down.name.partition(".")[2] == WILDCARD.removeprefix("*.")
+    has_stayed = moment.estate.has_address(down.name) and down.answer.address == down.was_at.address
+    return is_covered and has_stayed and WILDCARD not in moment.estate.held(down.was_at)
+
+
 def _announced(moment: Moment, down: Down) -> bool:
     return down.name in moment.announced
 
@@ -158,6 +168,7 @@ GAPS: dict[str, Callable[[Moment, Down], bool]] = {
     "A move with `dns_takeover: now`": _moved_now,
     "A move that the customer's page announces": _announced,
     "A name too deep for a wildcard that moves": _too_deep_for_the_wildcard,
+    "A name that stays behind when `take_from` takes a wildcard": _left_behind_by_the_wildcard,
     "`dns_check: false` in a zone that someone else keeps": _unchecked,
     "`dns_check: false` for a name that is served elsewhere": _moved_unchecked,
     "An alias in a zone that someone else keeps": _unseen_alias,

@@ -111,4 +111,5 @@ class Player:
 
 def _is_finished(result: Json) -> bool:
     statuses = {entry.get("status") for entry in result.get("domains", ())}
-    return not result["failed"] and statuses <= {"live", "absent"}
+    leaves_work = result.get("phase") == "draining"  # with wait: false, a later run deletes Google's old certificate
+    return not result["failed"] and statuses <= {"live", "absent"} and not leaves_work
