@@ -10,6 +10,7 @@ from tests.support.outages.story import Call, CustomersAct, Setting, Story
 WWW = "www.example.com"
 HURRIED_MOVE = {"dns": "azure", "dns_takeover": "now", "wait": False, "wait_timeout": 40}
 AT_PORTAL = ("www CNAME portal.azurewebsites.net", "a CNAME portal.azurewebsites.net", f"asuid.a TXT {VERIFICATION_ID}")
+FROM_DEPOT = {"take_from": ["depot"], "dns": "gcp", "wait_timeout": 40}
 AT_OLD_HOST = ("www A 192.0.2.1",)
 
 
@@ -32,6 +33,20 @@ STORIES = {
         )
         for host in ("*.example.com", "b.example.com")
     },
+    "a listed name that could not follow its wildcard": Story(
+        Setting(
+            ("shop", "depot"),
+            "gcp",
+            ("a CNAME example.com", "* 60 CNAME depot.far.eastus.azurecontainerapps.io"),
+            {"*.example.com": "depot"},
+            ("*.example.com",),
+        ),
+        (
+            Call("containerapp_https", "depot", {"domains": ["example.com"], "dns": "gcp"}),
+            Call("containerapp_https", "shop", {"domains": ["*.example.com"], "certificate": "own", **FROM_DEPOT}),
+            Call("containerapp_https", "shop", {"domains": ["a.example.com", "*.example.com"], **FROM_DEPOT}),
+        ),
+    ),
     "a move now to a dead backend": Story(
         Setting(("edge",), "gcp", AT_OLD_HOST), (gateway("gcp", backend=DEAD_BACKEND, dns_takeover="now"),)
     ),

@@ -22,7 +22,7 @@ from .removal import Leaver, Removal
 from .rules import decide
 from .sources import Sources
 from .target import Status
-from .together import with_aliases, within_limits
+from .together import wildcards_still_needed, with_aliases, within_limits
 
 
 @dataclass
@@ -139,7 +139,11 @@ class Planner:
             plan.forecasts = {name: forecast(case, decisions[name]) for name, case in plan.cases.items()}
             decisions = {name: foreseen.decision for name, foreseen in plan.forecasts.items()}
         decisions = with_aliases(plan.cases, decisions)
-        self._add(plan, {name: self.old_hosts.decide(case, decisions[name]) for name, case in plan.cases.items()})
+        kept = {name for name in wildcards_still_needed(plan.cases) & decisions.keys() if not decisions[name].problem}
+        releasable = {name: case for name, case in plan.cases.items() if name not in kept}
+        self._add(
+            plan, decisions | {name: self.old_hosts.decide(case, decisions[name]) for name, case in releasable.items()}
+        )
 
     def _for_chore(self, label: str, step: Step) -> Decision:
         if step.status is Status.FAILED:

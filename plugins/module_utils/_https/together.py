@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
-from .case import Case
+from .case import Case, Leads
 from .decision import Decision, failed
 from .front_end import Limit
 
@@ -37,6 +37,12 @@ def with_aliases(cases: Mapping[str, Case], decisions: Mapping[str, Decision]) -
             followed.update(case.dns.chain)
     waiting = {name: _without_address(cases[name], decisions[name]) for name in followed & cases.keys()}
     return {**decisions, **waiting}
+
+
+def wildcards_still_needed(cases: Mapping[str, Case]) -> set[str]:
+    """The wildcards that an old host must keep, as it may serve by them a listed name that has not moved."""
+    behind = (name for name, case in cases.items() if case.leads in (Leads.ELSEWHERE, Leads.UNANSWERED))
+    return {"*." + name.partition(".")[2] for name in behind if not name.startswith("*.")}
 
 
 def may_arrive(case: Case, decision: Decision) -> bool:

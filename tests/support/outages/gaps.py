@@ -73,7 +73,8 @@ def _announced(moment: Moment, down: Down) -> bool:
 
 
 def _type_changes(moment: Moment, down: Down) -> bool:
-    if down.answer.address or not moment.is_running:
+    """The name has no record for a moment, so it gets no answer, or a wildcard's."""
+    if not moment.is_running or (down.answer.address and moment.estate.has_address(down.name)):
         return False
     endings = tuple(f"/{kind}/{label}" for label in _labels_on_the_way(moment, down.name) for kind in ("a", "cname"))
     writes = moment.estate.writes_since(moment.first)
