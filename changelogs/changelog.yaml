@@ -341,6 +341,8 @@ releases:
           name fails with ``backend_unhealthy`` and stays where it is.
         - appgateway_https - a name is not moved while an alias would follow it to a
           site that answers 502.
+        - With ``take_from``, the old host keeps a wildcard while a listed name under
+          it has not moved.
         - appgateway_https - a site drops a name only once it has its new ones, and
           DNS can be asked about that name.
         - appgateway_kv_cert - a new certificate for a listener that takes every name
