@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..module_utils._https.passes import fault, repeat_passes
+from ..module_utils._https.passes import RESULT_LISTS, fault, repeat_passes
 from ._installed import InstalledModules
 from ._output import Output
 from ._variables import ROLES, Slip, given_options, mistyped
@@ -87,5 +87,4 @@ class HttpsAction(InstalledModules):
 
 def _nothing_done() -> dict[str, Any]:
     """The result of a run that was refused before its first pass."""
-    lists = ("domains", "ready", "serving", "added", "removed", "records", "obsolete_records", "replaced_records")
-    return {"changed": False, "artifact": {}, "outcome": {"changed": False, **{key: [] for key in lists}}}
+    return {"changed": False, "artifact": {}, "outcome": {"changed": False, **{key: [] for key in RESULT_LISTS}}}

@@ -11,6 +11,7 @@ from functools import cached_property
 from .._dns.records import Record
 from .._dns.resolver import DnsError, Resolver
 from .._errors import BadInput, CloudError, Failure
+from .._https.deadlines import DNS_HICCUP
 from .._https.dns_queue import DnsQueue
 from .._https.options import DnsWriter, RunOptions
 from .._https.target import Phase
@@ -25,7 +26,6 @@ from .services import Services
 from .steps import Steps
 from .survey import Survey
 
-_DNS_HICCUP = 60  # seconds for which a look-up that fails is tried again
 _UNCHECKED_WAIT = 60  # seconds that proofs get to spread, where DNS goes unchecked
 _STRAGGLING = 20  # seconds for which the others wait for a late proof, so that one write removes all
 _LEAST_WAIT = 30  # a run that gives up on its proofs removes them, so with less no run would ever finish
@@ -257,7 +257,7 @@ class Issuer:
     def _is_awaited(self, job: Job) -> bool:
         """Look-ups that fail are timed from the first in a row."""
         if job.is_unanswered:
-            return time.time() - job.unanswered_since < min(_DNS_HICCUP, self._task.timeout())
+            return time.time() - job.unanswered_since < min(DNS_HICCUP, self._task.timeout())
         return self._options.wait and self._options.wait_for_owners and job.waited < self._task.timeout()
 
 

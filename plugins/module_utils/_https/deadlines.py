@@ -17,7 +17,7 @@ from .target import Status
 
 LONGEST_HOLD = 120.0
 
-_DNS_HICCUP = 60  # seconds for which a look-up that fails is tried again, even where nothing else is waited for
+DNS_HICCUP = 60  # seconds for which a look-up that fails is tried again, even where nothing else is waited for
 _UNANSWERED = "unanswered"
 _LEAST_PATIENCE = {Status.ISSUING: 3.5, Status.WAITING_FOR_DNS: 10.0}
 
@@ -54,7 +54,7 @@ class Deadlines:
     def limit(self, name: str, decision: Decision) -> float:
         """The seconds that the wait may take. One that ends by the clock, or that a Watch times, has no limit here."""
         if decision.waits_for is Wait.ANSWER and not self._waits_for_records(name):
-            return min(_DNS_HICCUP, self._task.timeout())
+            return min(DNS_HICCUP, self._task.timeout())
         if decision.waits_for in (Wait.SERVERS, Wait.CACHES):
             return math.inf
         if decision.waits_for is not Wait.CLOUD:

@@ -18,7 +18,7 @@ from .memory import Memory, Setback
 from .options import RunOptions
 from .sources import Sources
 from .target import Status
-from .visit import Prober, Shown, Visit
+from .visit import Prober, Visit, was_reached
 
 _UNKNOWN_TTL = 3600
 _ZONE_LAG = 60  # seconds within which a zone's own servers all have a change
@@ -73,7 +73,7 @@ class PutBack:
             is_alias = record.type == "CNAME"
             addresses += look_up(self._resolver, record.value).addresses if is_alias else [record.value]
         answers = Prober().ask_all([Visit(address, name) for address in addresses])
-        return any(isinstance(answer, Shown) or answer.connected for answer in answers)
+        return any(map(was_reached, answers))
 
 
 def _is_served_here(case: Case) -> bool:

@@ -9,7 +9,7 @@ from .._trace import RESULT_KEY
 
 Json = dict[str, Any]  # as in _task, whose import of AnsibleModule would cost the controller time
 
-_NOTHING_KNOWN = ("domains", "ready", "serving", "added", "removed", "records", "obsolete_records", "replaced_records")
+RESULT_LISTS = ("domains", "ready", "serving", "added", "removed", "records", "obsolete_records", "replaced_records")
 
 
 def repeat_passes(
@@ -20,7 +20,7 @@ def repeat_passes(
     diffs: list[Json] = []
     warnings: list[object] = []
     changed_before = bool((arguments.get("memory") or {}).get("changed"))
-    result: Json = {"outcome": {"changed": changed_before, **{key: [] for key in _NOTHING_KNOWN}}, "artifact": {}}
+    result: Json = {"outcome": {"changed": changed_before, **{key: [] for key in RESULT_LISTS}}, "artifact": {}}
     while True:
         answer = run_module(arguments, waiting)
         warnings += answer.get("warnings") or ()

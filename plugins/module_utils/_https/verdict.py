@@ -10,7 +10,7 @@ from functools import cached_property
 from .._problems import Problem, name_list
 from .._task import Task
 from .._wait import polls
-from .visit import Prober, Shown, Silence, Visit, wrong_certificate
+from .visit import Prober, Shown, Silence, Visit, was_reached, wrong_certificate
 
 Visits = Mapping[str, Sequence[Visit]]  # by name, each server to ask
 
@@ -142,7 +142,7 @@ class Inspector:
         answers = dict(zip(unique, self._prober.ask_all(unique), strict=True)) if unique else {}
         by_name = {}
         for name, servers in visits.items():
-            reached = [visit for visit in servers if _was_reached(answers[visit])]
+            reached = [visit for visit in servers if was_reached(answers[visit])]
             by_name[name] = [(visit, answers[visit]) for visit in reached or servers]
         return by_name
 
@@ -162,10 +162,6 @@ def warn_of_unproved(task: Task, verdicts: Mapping[str, Verdict]) -> None:
 
 def _is_valid(name: str, answer: Shown | Silence) -> bool:
     return wrong_certificate(name, answer) is None
-
-
-def _was_reached(answer: Shown | Silence) -> bool:
-    return isinstance(answer, Shown) or answer.connected
 
 
 def _working(visit: Visit, shown: Shown) -> list[str]:

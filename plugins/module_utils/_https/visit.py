@@ -164,3 +164,8 @@ def _connect(host: str, port: int, seconds: float) -> socket.socket:
     tunnel.connect()
     stream: socket.socket = tunnel.sock
     return stream
+
+
+def was_reached(answer: Shown | Silence) -> bool:
+    """Whether the server took the connection, whatever came of the handshake."""
+    return isinstance(answer, Shown) or answer.connected

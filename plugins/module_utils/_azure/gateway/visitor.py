@@ -9,7 +9,7 @@ from functools import cached_property
 from ..._errors import CloudError
 from ..._https.options import RunOptions
 from ..._https.verdict import Baseline, Inspector, Verdict, judge
-from ..._https.visit import Prober, Shown, Silence, Visit
+from ..._https.visit import Prober, Shown, Silence, Visit, was_reached
 from ..._task import Task
 from ..._wait import polls
 from . import marks
@@ -61,10 +61,10 @@ class Visitor:
         verdicts: dict[Question, Verdict] = {}
         for _elapsed in polls(seconds, longest_pause=5):
             answers = self.ask(gateway, questions)
-            reached = {question.host for question, answer in answers.items() if _was_reached(answer)}
+            reached = {question.host for question, answer in answers.items() if was_reached(answer)}
             for question, answer in answers.items():
                 verdicts.pop(question, None)
-                if _was_reached(answer) or question.host not in reached:  # this machine may lack IPv6
+                if was_reached(answer) or question.host not in reached:  # this machine may lack IPv6
                     judged = Visit(f"gateway {gateway.name}", question.host, paths=question.paths)
                     verdicts[question] = judge(judged, answer, before.get(question.host))
             lagging = {question.host for question, verdict in verdicts.items() if verdict.lags}
@@ -109,7 +109,3 @@ def sample_paths(gateway: Gateway, listener: Listener) -> tuple[str, ...]:
     paths = tuple(rule["properties"]["paths"][0].rstrip("*") for rule in rules)
     default = gateway.properties(POOLS, marks.child_name(site, marks.DEFAULT)).get("backendAddresses")
     return ("/", *paths) if default or not paths else paths
-
-
-def _was_reached(answer: Shown | Silence) -> bool:
-    return isinstance(answer, Shown) or answer.connected

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from ..._dns.resolver import Resolver
 from ..._errors import CloudError, Failure, Transient
+from ..._https.deadlines import DNS_HICCUP
 from ..._https.options import RunOptions
 from ..._problems import Problem
 from ..._task import Task
@@ -28,7 +29,6 @@ ISSUE_TIMEOUT = 5400
 SHORTEST_PAUSE = 0.1  # so that the last sliver of a wait is slept, not spent on requests
 UNANSWERED = "unanswered"  # the state in which DNS can't be asked
 
-_DNS_HICCUP = 60  # seconds for which a look-up that fails is tried again, even where nothing else is waited for
 _LOOK_AGAIN = 120  # seconds between full reads during a wait
 _REPEATS = 3
 
@@ -96,7 +96,7 @@ class Rotation:
         """Check the names now. A failure of DNS is ridden out, timed from the first in a row."""
         plan = self.plan
         proxies = list(dict.fromkeys([*plan.proxies, *plan.resources.users(plan.name or "")]))
-        patience = 0 if self.task.check_mode else min(_DNS_HICCUP, self.task.timeout())
+        patience = 0 if self.task.check_mode else min(DNS_HICCUP, self.task.timeout())
         for _elapsed in polls(patience - self.timing.since(UNANSWERED), longest_pause=5):
             self.checks = check_names(self.resolver, plan.names, proxies, self.addresses) if plan.names else {}
             if Obstacle.UNANSWERED not in self.obstacles.values():
