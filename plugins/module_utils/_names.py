@@ -60,9 +60,14 @@ def parents(name: str) -> list[str]:
     return [".".join(labels[index:]) for index in range(len(labels))]
 
 
+def wildcard_over(name: str) -> str:
+    """The wildcard whose certificate is valid for `name`."""
+    return "*." + name.partition(".")[2]
+
+
 def covers(certificate_name: str, name: str) -> bool:
     """Whether a certificate for `certificate_name`, perhaps a wildcard, is valid for `name`."""
-    return fold(certificate_name) in (name, "*." + name.partition(".")[2])
+    return fold(certificate_name) in (name, wildcard_over(name))
 
 
 def is_pattern(name: str) -> bool:

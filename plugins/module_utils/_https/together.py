@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
+from .._names import wildcard_over
 from .case import Case, Leads
 from .decision import Decision, failed
 from .front_end import Limit
@@ -42,7 +43,7 @@ def with_aliases(cases: Mapping[str, Case], decisions: Mapping[str, Decision]) -
 def wildcards_still_needed(cases: Mapping[str, Case]) -> set[str]:
     """The wildcards that an old host must keep, as it may serve by them a listed name that has not moved."""
     behind = (name for name, case in cases.items() if case.leads in (Leads.ELSEWHERE, Leads.UNANSWERED))
-    return {"*." + name.partition(".")[2] for name in behind if not name.startswith("*.")}
+    return {wildcard_over(name) for name in behind if not name.startswith("*.")}
 
 
 def may_arrive(case: Case, decision: Decision) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from .._https.options import RunOptions
+from .._names import wildcard_over
 from .._problems import Problem, name_list
 from .._task import Json, Task
 from .changes import Change, Kind
@@ -165,7 +166,7 @@ class HostPlanner:
         """The names whose certificate is to be ordered by ACME. A live one shows that in no other way."""
         due = [entry for entry in rehearsal.outcome.get("certificates", ()) if entry["status"] == "issuing"]
         domains = {domain for entry in due for domain in entry["domains"]}
-        ordered = (name for name in names if not domains.isdisjoint((name, "*." + name.partition(".")[2])))
+        ordered = (name for name in names if not domains.isdisjoint((name, wildcard_over(name))))
         return {name: Change(Kind.CERTIFICATE, name, self._front.place, row=self._listed.row(name)) for name in ordered}
 
     def _move(self, name: str, old: Mapping[str, Front]) -> Change:

@@ -10,6 +10,7 @@ from ..._dns.caa import DIGICERT
 from ..._dns.records import Record
 from ..._https.address import NameDns
 from ..._https.front_end import Action, Arrival, Goal, Limit, OldHost, Step
+from ..._names import wildcard_over
 from ..._problems import Problem
 from ..domain_steps import BOUND_TO_MANAGED, UNBOUND, Steps, bound_to, indirect, ownership_proof, ownership_record
 from . import conditions
@@ -102,7 +103,7 @@ class NamePlan:
 
     @cached_property
     def _served_by(self) -> Certificate | None:
-        return self._observed.bound(self.name if self._is_on_app else "*." + self.name.partition(".")[2])
+        return self._observed.bound(self.name if self._is_on_app else wildcard_over(self.name))
 
     def _address_and_detour(self, is_managed: bool) -> tuple[Record, Problem | None]:
         """The record that the name needs, and what is wrong with the one by which it reaches the app now."""

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from ..._https.places import Place
 from ..._https.source import Source
+from ..._names import wildcard_over
 from ..._problems import Problem
 from ..._task import Task
 from .. import release_marks
@@ -35,7 +36,7 @@ class OldWebApp(Source):
         return name in self.app.bindings
 
     def serves(self, name: str) -> bool:
-        binding = self.app.bindings.get(name) or self.app.bindings.get("*." + name.partition(".")[2])
+        binding = self.app.bindings.get(name) or self.app.bindings.get(wildcard_over(name))
         return bool(binding and binding.thumbprint) and not self.app.stopped
 
     def must_keep(self, name: str) -> str:

@@ -8,6 +8,7 @@ from datetime import datetime
 
 from ..._dns.records import Record
 from ..._https.address import NameDns
+from ..._names import wildcard_over
 from ..arm import same_id
 from .model import App, Certificate, Environment, Holder, Route, Source, binding_of, certificate_key, is_managed
 from .options import AppOptions
@@ -61,7 +62,7 @@ class Observed:
         return binding_of(entry) == "SniEnabled" and certificate_key(entry) == certificate.id.lower()
 
     def is_under_anothers_wildcard(self, name: str) -> bool:
-        wildcard = "*." + name.partition(".")[2]
+        wildcard = wildcard_over(name)
         local = (holder for holder in self.holders if same_id(holder.environment_id, self.environment.id))
         return any(wildcard in holder.domains for holder in local)
 

@@ -11,6 +11,7 @@ from ..._dns.records import Record
 from ..._https.address import NameDns
 from ..._https.front_end import Action, Arrival, Goal, OldHost, Proof, Step
 from ..._https.target import Status
+from ..._names import wildcard_over
 from ..._problems import Problem
 from ..._task import Json
 from ..domain_steps import BOUND_TO_MANAGED, Steps, bound_to, indirect, ownership_proof, ownership_record
@@ -93,7 +94,7 @@ class NamePlan:
 
     @property
     def _wildcard_certificate(self) -> Certificate | None:
-        return self._observed.bound_own("*." + self.name.partition(".")[2])
+        return self._observed.bound_own(wildcard_over(self.name))
 
     @property
     def _is_issued(self) -> bool:

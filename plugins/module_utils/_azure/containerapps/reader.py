@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timezone
 
+from ..._names import wildcard_over
 from ..._problems import Problem
 from ..._wait import in_parallel
 from ..arm import same_id
@@ -56,7 +57,7 @@ class Reader:
     def read_own_certificates(self, names: Iterable[str], chosen: str) -> Problem | None:
         """Only where one is named or in use. Returns a problem if `chosen` is not there, and plans as if it were."""
         apps = [self.observed.app, *(source.app for source in self.observed.sources)]
-        names = [spelt for name in names for spelt in (name, "*." + name.partition(".")[2])]
+        names = [spelt for name in names for spelt in (name, wildcard_over(name))]
         keys = (certificate_key(app.domains.get(name)) for name in names for app in apps)
         if not chosen and all(not key or is_managed(key) for key in keys):
             return None

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from ..._https.places import Place
 from ..._https.source import Source
+from ..._names import wildcard_over
 from ..._problems import Problem
 from ..._task import Task
 from .. import release_marks
@@ -33,7 +34,7 @@ class OldContainerApp(Source):
 
     def serves(self, name: str) -> bool:
         domains = self._app.domains
-        return binding_of(domains.get(name) or domains.get("*." + name.partition(".")[2])) in ("SniEnabled", "Auto")
+        return binding_of(domains.get(name) or domains.get(wildcard_over(name))) in ("SniEnabled", "Auto")
 
     def release_time(self, name: str) -> float:
         return release_marks.release_time(self._app.tags, name)

@@ -8,11 +8,12 @@ from dataclasses import replace
 from ..._dns.records import Record
 from ..._https.address import NameDns, records_for
 from ..._https.front_end import Arrival, Step
+from ..._names import wildcard_over
 from ..._problems import Problem
 from ..compute.conditions import ISSUERS, needed_records, no_port_443, unlisted_region
 from ..compute.model import PartialAddresses, Proxy
 from .challenges import proof_of
-from .model import Authorization, Certificate, wildcard_over
+from .model import Authorization, Certificate
 from .names import NamePlan
 from .observed import Observed
 

@@ -10,9 +10,9 @@ from ..._dns.records import Record
 from ..._dns.resolver import DnsError, Resolver
 from ..._https.address import look_up
 from ..._https.front_end import Proof
-from ..._names import sample_name
+from ..._names import sample_name, wildcard_over
 from ..._problems import Problem
-from .model import Authorization, wildcard_over
+from .model import Authorization
 
 _GOOGLES = ".certificatemanager.goog"
 

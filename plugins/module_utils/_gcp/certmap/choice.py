@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from .model import Authorization, Certificate, base_of, wildcard_over
+from ..._names import wildcard_over
+from .model import Authorization, Certificate, base_of
 from .observed import Observed
 
 _STALE_ATTEMPT = 3600  # seconds. Google's retries have no known schedule, but a new certificate is checked at once

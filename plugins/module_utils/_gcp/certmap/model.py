@@ -12,7 +12,7 @@ from functools import cached_property
 
 from ..._dns.records import Record
 from ..._errors import third_party
-from ..._names import covers, fold
+from ..._names import covers, fold, wildcard_over
 from ..._task import Json
 from ..compute.model import HTTPS, epoch
 
@@ -63,10 +63,6 @@ def proxy_key(name: str) -> str:
 def base_of(name: str) -> str:
     """The domain whose authorization covers `name`."""
     return name.removeprefix("*.")
-
-
-def wildcard_over(name: str) -> str:
-    return f"*.{name.partition('.')[2]}"
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,9 @@ from ..._errors import Failure
 from ..._https.front_end import Action, Step
 from ..._https.removal import leaving_problem
 from ..._https.target import Status
+from ..._names import wildcard_over
 from ..._problems import Problem, name_list
-from .model import PRIMARY, Write, wildcard_over
+from .model import PRIMARY, Write
 from .names import NamePlan
 from .observed import Observed
 from .primary import Primary, PrimaryPlanner

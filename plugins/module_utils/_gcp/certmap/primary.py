@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ..._https.front_end import Action
+from ..._names import wildcard_over
 from ..._problems import Problem
 from .conditions import given_up, reported_problem
 from .model import (
@@ -21,7 +22,6 @@ from .model import (
     entry_deletion,
     entry_write,
     new_id,
-    wildcard_over,
 )
 from .observed import Observed
 from .steps import Job, to_await, to_write

@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from ..._errors import Failure
-from ..._names import covers
+from ..._names import covers, wildcard_over
 from ..._problems import name_list
 from ..compute.conditions import proxy_problem
 from ..compute.model import HTTPS, Proxy
-from .model import PRIMARY, Entry, Verb, Write, last_part, wildcard_over
+from .model import PRIMARY, Entry, Verb, Write, last_part
 from .observed import Observed
 
 
