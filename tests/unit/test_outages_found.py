@@ -47,6 +47,16 @@ STORIES = {
             Call("containerapp_https", "shop", {"domains": ["a.example.com", "*.example.com"], **FROM_DEPOT}),
         ),
     ),
+    "a name on the app that takes its wildcard": Story(
+        Setting(
+            ("shop", "outlet"),
+            "tasks",
+            ("eu 60 CNAME outlet.main.eastus.azurecontainerapps.io",),
+            {"eu.example.com": "outlet", "*.example.com": "shop"},
+            ("*.example.com",),
+        ),
+        (Call("containerapp_https", "outlet", {"domains": ["*.example.com"], "take_from": ["shop"], "dns": "tasks"}),),
+    ),
     "a move now to a dead backend": Story(
         Setting(("edge",), "gcp", AT_OLD_HOST), (gateway("gcp", backend=DEAD_BACKEND, dns_takeover="now"),)
     ),

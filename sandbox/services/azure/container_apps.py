@@ -145,10 +145,11 @@ class ContainerApps(ArmService):
         return {"apps": apps, "environments": environments} if environments else {}
 
     def site(self, address: str, name: str) -> Site | None:
+        """The ingress is Envoy, where an exact name comes before any app's wildcard."""
         for key, environment in self.environments.items():
             if environment.spec.static_ip != address or environment.spec.internal:
                 continue
-            for app in environment.holders:
+            for app in sorted(environment.holders, key=lambda app: name not in app.served_domains):
                 if app.serving and app.serving.get("external"):
                     leaf = self._default_certificates[key] if name == app.fqdn else _bound_leaf(app, name)
                     if leaf:
