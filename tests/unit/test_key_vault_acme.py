@@ -10,6 +10,7 @@ import pytest
 from ansible_collections.lastmile.cloud.plugins.module_utils._acme.marks import read_mark
 from ansible_collections.lastmile.cloud.plugins.module_utils._acme.options import Settings, certificate_name
 from ansible_collections.lastmile.cloud.plugins.module_utils._acme.places import delegation
+from ansible_collections.lastmile.cloud.sandbox.services.internet import PublicDns
 from tests.support.acme import SCENARIO, at_authority, delegate, obtain, obtained, versions, zone
 from tests.support.certificates import DAY, HOUR, STAGING, Subscriber, Vault, set_records
 
@@ -431,6 +432,26 @@ def test_a_proof_that_never_shows_is_removed_and_holds_nobody_back(cloud):
     assert reasons(result) == ["record_missing", "ok"]
     assert [step["state"] for step in result.steps if not step["dry_run"]] == ["present", "absent", "absent"]
     assert {proof["status"] for proof in at_authority(cloud, "proofs")} == {"pending", "valid"}
+
+
+def test_a_look_up_that_failed_before_slow_writes_is_tried_again_after_them(cloud):
+    broken = cloud.world.service(PublicDns).broken
+    broken.add(SHOP)
+
+    def write_slowly(request):
+        if request["write"] and not request["host"].startswith("login."):
+            broken.clear()
+            cloud.clock.now += 20
+
+    cloud.world.observers.append(write_slowly)
+    assert reasons(obtain(cloud, SITE, SHOP)) == ["ok", "ok"]
+
+
+def test_a_look_up_that_keeps_failing_is_given_up_after_a_minute(cloud):
+    cloud.world.service(PublicDns).broken.add(SHOP)
+    began = cloud.clock.now
+    assert reasons(obtain(cloud, SITE, SHOP)) == ["ok", "dns_lookup_failed"]
+    assert 60 <= cloud.clock.now - began < 90
 
 
 def test_with_dns_unchecked_the_authority_judges(cloud):

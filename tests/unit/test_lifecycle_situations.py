@@ -44,6 +44,24 @@ def test_dns_that_fails_for_some_seconds_is_ridden_out_early_and_late_in_a_run(s
     assert (again["failed"], again["changed"], again["added"], A in again["serving"]) == (False, False, [], True)
 
 
+def test_slow_writes_do_not_use_up_the_patience_with_dns(start, target):
+    """A long list's writes outlast that patience. Here the first look of every pass fails for one name."""
+    cloud = start(dns="external")
+    public = cloud.world.service(PublicDns)
+    publish(cloud, run(cloud, target, target.adding([A, B]), **SCHEDULED)["records"])
+
+    def fail_at_first_and_write_slowly(request):
+        if request["host"].startswith(("login.", "oauth2.")):
+            public.broken.add(A)
+            cloud.world.later(10, public.broken.clear)
+        elif request["write"]:
+            cloud.clock.now += 90
+
+    cloud.world.observers.append(fail_at_first_and_write_slowly)
+    result = run(cloud, target, target.adding([A, B]), dns="external", wait_for_owners=False, wait_timeout=7200)
+    assert (entry(result, A)["status"], cloud.serves(A)) == ("live", True), result.get("msg")
+
+
 def test_a_removal_while_dns_cannot_be_asked_leaves_no_dangling_record(start, target):
     cloud = start()
     live(cloud, target, A)

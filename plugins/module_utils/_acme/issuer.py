@@ -40,6 +40,7 @@ class Issuer:
         self.services = Services(task, settings, note)
         self._clearance = Clearance(self.services, dns, self._resolver)
         self._pursued: set[str] = set()
+        self._looked_at = 0.0  # when this pass last looked at the blocked jobs
         dns.forget_obsolete(record for job in note.jobs.values() for record in self._spent(job))
         if self._options.dns is DnsWriter.EXTERNAL:
             raise BadInput(
@@ -113,6 +114,7 @@ class Issuer:
     def look_again(self) -> None:
         self._resolver.forget()
         self._look(self.awaited())
+        self._looked_at = time.time()
 
     def is_making_headway(self) -> bool:
         return any(job.waited < _STRAGGLING for job in self._at(*_AT_WORK))
@@ -255,9 +257,9 @@ class Issuer:
         return _STRAGGLING if self._options.dns_check else math.inf
 
     def _is_awaited(self, job: Job) -> bool:
-        """Look-ups that fail are timed from the first in a row."""
+        """Look-ups that fail are timed from the first in a row to the latest, as writes may come between two."""
         if job.is_unanswered:
-            return time.time() - job.unanswered_since < min(DNS_HICCUP, self._task.timeout())
+            return max(self._looked_at - job.unanswered_since, 0) < min(DNS_HICCUP, self._task.timeout())
         return self._options.wait and self._options.wait_for_owners and job.waited < self._task.timeout()
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from .._task import Task
@@ -33,6 +34,15 @@ class Deadlines:
         for name, refusal in refusals.items():
             until = now + max(pause, refusal.retry_after) if refusal.retry else None
             self._memory.of(name).setback = Setback(refusal.problem, refusal.retry, until)
+
+    @contextmanager
+    def stopped(self) -> Iterator[None]:
+        """Nothing is looked at while the run writes, so that time counts towards no wait."""
+        began = time.time()
+        yield
+        taken = time.time() - began
+        for progress in self._memory.progress.values():
+            progress.since = {wait: since + taken for wait, since in progress.since.items()}
 
     def apply(self, name: str, decision: Decision) -> tuple[Decision, bool]:
         """The decision, saying so if its wait is over; and whether the run still waits for the name."""

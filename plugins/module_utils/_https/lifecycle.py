@@ -127,7 +127,8 @@ class Lifecycle:
         for batch in batches(self.plan, self._work):
             if not self._is_held(batch):
                 self._holds.pop(batch.work, None)
-                self._take(batch.first_part())
+                with self._planner.deadlines.stopped():
+                    self._take(batch.first_part())
                 self._visit()
                 return True
         return False
