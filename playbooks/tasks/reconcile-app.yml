@@ -14,7 +14,7 @@
 
     - name: Save the role's result for the summary
       ansible.builtin.set_fact:
-        reconcile_runs: "{{ reconcile_runs + [common_https_pass.outcome | combine({'elsewhere': common_https_pass.elsewhere})] }}"
+        reconcile_runs: "{{ reconcile_runs + [common_https_pass.outcome | combine(common_https_pass.for_the_list)] }}"
   rescue:
     - name: Save the role's failure for the summary
       vars:

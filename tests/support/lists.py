@@ -44,4 +44,4 @@ def _run(cloud, role, settings, batch):
     if "acme" in batch:
         batch = batch | {"acme": options["acme"] | batch["acme"]}
     outcome = run_role(cloud, role, **options | batch)
-    return outcome | {"elsewhere": outcome.passes[-1].get("elsewhere", [])}
+    return outcome | outcome.passes[-1].get("for_the_list", {})

@@ -15,6 +15,7 @@ from ansible_collections.lastmile.cloud.plugins.plugin_utils._list_variables imp
 from ansible_collections.lastmile.cloud.sandbox.services.azure.app_service_certificates import PRINCIPAL as WEB
 from ansible_collections.lastmile.cloud.sandbox.services.azure.container_model import VERIFICATION_ID
 from ansible_collections.lastmile.cloud.sandbox.services.google.oauth import PROJECT
+from ansible_collections.lastmile.cloud.sandbox.services.internet import PublicDns
 from tests.support.acme import SETTINGS, at_authority
 from tests.support.certificates import DAY, shown
 from tests.support.gateways import edge, secret
@@ -364,6 +365,10 @@ def test_a_name_keeps_its_answer_when_a_wildcard_leaves_another_host(cloud):
         ("waiting_for_dns", "txt_missing", "stored", True),
         ("waiting_for_dns", "points_elsewhere", "stored elsewhere", False),
         ("waiting_for_dns", "dns_lookup_failed", "stored", False),
+        ("waiting_for_dns", "dns_lookup_failed", "unbound", False),
+        ("waiting_for_dns", "dns_lookup_failed", "unbound stored", True),
+        ("waiting_for_dns", "dns_lookup_failed", "unbound no-dns", True),
+        ("waiting_for_dns", "dns_lookup_failed", "no-dns", False),
         ("failed", "caa_forbids", "", False),
         ("failed", "caa_forbids", "stored", True),
         ("failed", "caa_forbids", "stored serving", False),
@@ -380,8 +385,24 @@ def test_what_fails_a_host(status, reason, facts, fails):
 
     entry = {"name": "a.test", "status": status, "reason": reason, "message": "Why."}
     result = {"failed": False, "domains": [entry], "serving": only_if("serving"), "elsewhere": only_if("elsewhere")}
+    result |= {"unanswered_and_unbound": only_if("unbound"), "has_no_dns": "no-dns" in facts}
     host = Host([result], only_if("stored"), only_if("asked"), "hurried" not in facts)
     assert host.failure.get("reason") == (reason if fails else None)
+
+
+@pytest.mark.parametrize("front", [ONE, PORTAL, MAP])
+@pytest.mark.parametrize(("broken", "fails"), [("example.net", False), ("net", True)])
+def test_a_new_name_that_dns_does_not_answer_for_fails_the_run_unless_its_zone_is_at_fault(cloud, front, broken, fails):
+    cloud.world.service(PublicDns).broken.add(broken)
+    result = run(cloud, sheet(**{"new.example.net": front}))
+    assert (result["complete"], result["pending"]["new.example.net"]["reason"]) == (False, "dns_lookup_failed")
+    assert result["failure"].get("reason") == ("dns_lookup_failed" if fails else None)
+    assert ("this machine's DNS" in result["failure"].get("msg", "")) == fails
+
+
+def test_names_that_are_bound_do_not_fail_a_run_that_has_no_dns(cloud):
+    cloud.world.service(PublicDns).broken.add("com")
+    assert (ok(cloud, sheet())["complete"], cloud.writes) == (False, [])
 
 
 @pytest.mark.parametrize("has_proof", [False, True])

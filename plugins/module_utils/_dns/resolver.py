@@ -137,6 +137,14 @@ class Resolver:
     def is_apex(self, name: str) -> bool:
         return not self.cname(name) and bool(_values(self._ask(name, "SOA"), name, "SOA"))
 
+    def reaches_top_level(self, name: str) -> bool:
+        """Whether DNS answers for the name's top-level domain. If not, no zone's owner is at fault."""
+        try:
+            self._ask(parents(name)[-1], "SOA")
+        except DnsError:
+            return False
+        return True
+
     def _ask(self, name: str, kind: str) -> dns.message.Message:
         # A name that does not exist has no type. Only an A query is trusted on that, as some servers say it of any
         # type that they do not know (RFC 4074).

@@ -130,11 +130,20 @@ class Case:
         return self.now < self.arrival.settles_at and not self.progress.confirmed
 
     @property
+    def is_bound(self) -> bool:
+        """Whether this front end, or the one that it moves from, has it with a certificate."""
+        return self.arrival.served or self._old_host_serves
+
+    @property
+    def _old_host_serves(self) -> bool:
+        return self.arrival.old_host is not None and self.arrival.old_host.serves
+
+    @property
     def is_serving(self) -> bool:
         """Whether a visitor gets the site now."""
         if self.leads is Leads.UNANSWERED:
             return False
-        if self.arrival.old_host and self.arrival.old_host.serves:
+        if self._old_host_serves:
             return True
         if not self.arrival.served or self.arrival.unavailable or self.progress.down:
             return False

@@ -54,13 +54,23 @@ def conclude(task: Task, report: Report, memory: Memory, dns: DnsQueue, paused: 
         "failure": failure,
         "lines": dns.lines,
         "outcome": outcome,
-        "elsewhere": [name.name for name in report.names if name.elsewhere],
+        "for_the_list": _for_the_list(task, report, paused),
         "summary": [
             *report.notices,
             *_notices(report, memory, task.check_mode, bool(failure)),
             report.last_line or _last_line(report, outcome, task.check_mode),
         ],
         "artifact": {report.artifact_key: _artifact(report, entries)} if report.artifact_key else {},
+    }
+
+
+def _for_the_list(task: Task, report: Report, paused: bool) -> Json:
+    """What the playbook reconcile needs beside the result, to tell which names are down and whose fault it is."""
+    stranded = [] if paused else [name.name for name in report.names if name.unanswered and name.unbound]
+    return {
+        "elsewhere": [name.name for name in report.names if name.elsewhere],
+        "unanswered_and_unbound": stranded,
+        "has_no_dns": bool(stranded) and not Resolver.for_task(task).reaches_top_level(stranded[0]),
     }
 
 

@@ -89,6 +89,7 @@ class Reporter:
             serving=case.is_serving and not self._has_entered_its_gap(case),
             extra=case.arrival.extra | _about_the_move(case),
             unanswered=case.leads is Leads.UNANSWERED,
+            unbound=not case.is_bound,
             elsewhere=case.leads is Leads.ELSEWHERE,
             promised=plan.is_promised(name),
             gap=gap,

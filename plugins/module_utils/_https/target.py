@@ -39,6 +39,7 @@ class NameStatus:
     extra: Json = field(default_factory=dict)  # the front end's own keys in the name's entry
     leaving: bool = False  # it was asked to go
     unanswered: bool = False  # DNS could not be asked, so it may well be live
+    unbound: bool = False  # no front end has it with a certificate, wherever DNS leads
     elsewhere: bool = False  # DNS leads it to another host
     promised: bool = False  # in check mode: a real run would make it live, with nobody else's help
     gap: str = ""  # if making `publish` takes the site down: for how long

@@ -16,7 +16,7 @@ from .reading import require_packages
 
 @dataclass(frozen=True)
 class Rehearsal:
-    outcome: Json  # the role's result, with `elsewhere`: the names that lead to another host
+    outcome: Json  # the role's result, with what its last pass has `for_the_list`
     is_complete: bool  # false if it stopped at the first records to write
 
     @property
@@ -32,7 +32,8 @@ def rehearse(task: Task, role: Job, options: Json, with_dns: bool = True) -> Reh
     while True:
         last = repeat_passes(arguments, lambda given, _waiting: _check(task, role, given), lambda _lines: None)
         if last["done"] or not with_dns:
-            return Rehearsal({"failed": False, **last["outcome"], "elsewhere": last.get("elsewhere", [])}, last["done"])
+            outcome = {"failed": False, "elsewhere": [], **last["outcome"], **last.get("for_the_list", {})}
+            return Rehearsal(outcome, last["done"])
         arguments = arguments | {"memory": last["memory"], "dns_outcome": _check_dns(task, last["dns"])}
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from .._names import covers
@@ -13,6 +13,7 @@ from .._task import Json
 _LABELS = {"waiting_for_dns": "Waiting for DNS", "issuing": "Waiting for a certificate", "failed": "Failed"}
 _OWNERS_TO_CURE = ("caa_forbids",)  # like a missing record, and no more a fault of the run
 _NOT_KNOWN = ("dns_lookup_failed",)
+_OUR_DNS = "Its top-level domain gets no answer either, so check this machine's DNS, or LASTMILE_DNS_SERVERS."
 
 
 @dataclass
@@ -41,6 +42,10 @@ class Host:
     @cached_property
     def elsewhere(self) -> set[str]:
         return set(self.every("elsewhere"))
+
+    @cached_property
+    def _unanswered_and_unbound(self) -> set[str]:
+        return set(self.every("unanswered_and_unbound"))
 
     @cached_property
     def pending(self) -> dict[str, Json]:
@@ -76,8 +81,10 @@ class Host:
     def _fault(self, name: str, entry: Json) -> Problem | None:
         problem = Problem(entry["reason"], entry["message"])
         is_down = name not in self.served and name not in self.elsewhere
-        if entry["reason"] in _NOT_KNOWN:
+        if entry["reason"] in _NOT_KNOWN and name not in self._unanswered_and_unbound:  # it may well be live
             return None
+        if entry["reason"] in _NOT_KNOWN and any(run.get("has_no_dns") for run in self.runs):
+            return replace(problem, found=f"{name} is not served, as DNS could not be asked.", cure=_OUR_DNS)
         if entry["status"] == "waiting_for_dns" or entry["reason"] in _OWNERS_TO_CURE:
             if not (is_down and name in self.stored):
                 return None
