@@ -9,7 +9,7 @@ bench: $(READY) $(PEERS)/az/.ready $(PEERS)/azcollection/.ready
 	$(LOOPBACK_ONLY) $(VENV)/bin/python -m benchmarks.run $(ROWS)
 
 TOFU := $(if $(shell command -v micromamba),$(PEERS)/tofu/.ready)
-conformance: $(READY) $(PEERS)/az/.ready $(PEERS)/azcollection/.ready $(TOFU)
+conformance: $(READY) $(PEERS)/az/.ready $(PEERS)/azcollection/.ready $(PEERS)/discovery/.ready $(TOFU)
 	$(LOOPBACK_ONLY) $(VENV)/bin/pytest tests/conformance
 
 LOOPBACK_ONLY := PYTHONPATH=.collections unshare --net --map-root-user sh -c 'ip link set lo up && exec "$$@"' sh
@@ -25,6 +25,11 @@ $(PEERS)/azcollection/.ready: | $(UV)
 	$(UV) pip install --quiet --no-deps --python-version 3.13 --target $(@D)/collections ansible==15.0.0
 	$(UV) pip install --quiet --compile-bytecode --python $(@D) --prerelease=allow setuptools \
 		-r $(@D)/collections/ansible_collections/azure/azcollection/requirements.txt
+	touch $@
+
+# Only for the discovery documents of Google's APIs, which this package carries.
+$(PEERS)/discovery/.ready: | $(UV)
+	$(UV) pip install --quiet --no-deps --python $(PYTHON) --target $(@D) google-api-python-client==2.204.1
 	touch $@
 
 $(PEERS)/tofu/.ready:
