@@ -5,6 +5,7 @@ import shlex
 
 import pytest
 
+from ansible_collections.lastmile.cloud.sandbox.services.google.oauth import PROJECT
 from tests.support.manual import PAGES, blocks, name_of
 from tests.support.playbooks import BIN, ROOT, live_sandbox, run_playbook, run_program
 
@@ -103,6 +104,18 @@ def test_the_customer_lists_first_run(tmp_path):
         run_program([BIN / program, *arguments], tmp_path, environment)
         assert world.site("portal.example.com")
         assert world.site("shop.example.net")
+
+
+def test_day_one_changes_nothing(tmp_path):
+    save(ROOT / "docs" / "saas.md", tmp_path)
+    commands = [block.text for block in blocks(ROOT / "docs" / "existing-estate.md") if block.language == "sh"]
+    with live_sandbox(tmp_path, DEMO) as (world, environment):
+        for command in commands:
+            program, *arguments = shlex.split(command.replace("my-project", PROJECT))
+            output = run_program([BIN / program, *arguments], tmp_path, environment)
+        assert "Nothing would change." in output
+        assert "example.com" in (tmp_path / "customers.csv").read_text(encoding="utf-8")
+        assert not any(request["write"] for request in world.log)
 
 
 def test_the_tutorial_prints_what_it_says(tmp_path):
