@@ -162,16 +162,27 @@ def test_names_join_on_every_platform(cloud):
 
 def test_check_mode_has_one_line_for_each_name(cloud):
     result = ok(cloud, sheet(a=TWO, b=None, c=f"{TWO},wild", n=PORTAL, **{"late.example.net": ONE}), check=True)
+    gap = "Only one app of an environment can have a name, so one that moves is down for a write: about 15 s."
     late = "The TXT record asuid.late.example.net is missing. Create it with the value"
     assert set(result["lines"]) == {
         f"add         late.example.net to container app prod/one. It waits for its owner: {late} {VERIFICATION_ID}.",
         "remove      b.example.com from container app prod/one.",
-        "move        a.example.com from container app prod/one to container app prod/two.",
+        f"move        a.example.com from container app prod/one to container app prod/two. {gap}",
         "certificate c.example.com on container app prod/two with certificate wild.",
         "add         n.example.com to app web/portal.",
         "Apps: 5. Names served: 6.",
     }
     assert (result["changed"], result["ran"], cloud.writes) == (True, [], [])
+
+
+def test_a_row_that_asks_for_a_managed_certificate_which_could_not_renew_fails(cloud):
+    ok(cloud, sheet(a=f"{ONE},wild"))
+    cloud.ok("azure_dns_records", records=[{"name": full("a"), "type": "A", "value": "203.0.113.20"}], overwrite=True)
+    cloud.clock.sleep(600)
+    for check in (True, False):
+        result = run(cloud, sheet(a=f"{ONE},managed"), check=check)
+        assert (result["failure"].get("reason"), cloud.writes) == ("validation_unsupported", [])
+        assert full("a") in result["serving"]
 
 
 def test_a_run_changes_nothing_outside_the_approved_plan(cloud, tmp_path):

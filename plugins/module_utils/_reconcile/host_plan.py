@@ -11,7 +11,7 @@ from .._problems import Problem, name_list
 from .._task import Json, Task
 from .changes import Change, Kind
 from .front import Batch, Front
-from .model import ACME, Listed
+from .model import ACME, MANAGED, Listed
 from .reading import scope_option
 from .rehearsal import Rehearsal, rehearse
 from .sheet import row_text
@@ -88,7 +88,7 @@ class HostPlanner:
         return {host: front for host, front in holders.items() if host not in kept}
 
     def _note_what_no_role_is_asked(self, served: Sequence[str]) -> None:
-        refused = [{"name": name, "status": "failed", **why.as_result()} for name, why in self._refused.items()]
+        refused = [_failed_entry(name, why) for name, why in self._refused.items()]
         self._plan.runs.append({"failed": False, "serving": list(served), "domains": refused})
         for name, why in self._refused.items():
             self._plan.changes.append(Change(Kind.FAIL, name, self._front.place, note=why.message))
@@ -104,6 +104,7 @@ class HostPlanner:
             return
         rehearsal = self._rehearse(options)
         entries = {entry["name"]: entry for entry in rehearsal.outcome["domains"]}
+        entries |= self._fail_those_that_stay_unmanaged(asked, entries)
         promised = set(rehearsal.outcome["added"])
         asked = self._renewals(rehearsal, batch.names) | asked
         changes = [self._foreseen(name, asked.get(name), entries.get(name), name in promised) for name in batch.names]
@@ -116,6 +117,14 @@ class HostPlanner:
             return
         served = set(rehearsal.outcome["serving"])
         self._add_run(options, [name for name in batch.names if name not in served], rehearsal)
+
+    def _fail_those_that_stay_unmanaged(self, asked: Mapping[str, Change], entries: Mapping[str, Json]) -> Json:
+        """The role keeps a name's own certificate where a managed one would not renew. Returns their new entries."""
+        to_change = (name for name, change in asked.items() if change.kind is Kind.CERTIFICATE)
+        to_managed = (name for name in to_change if self._listed.row(name).certificate == MANAGED)
+        failed = {name: _failed_entry(name, _stays(name)) for name in to_managed if entries[name]["status"] == "live"}
+        self._plan.runs.append({"failed": False, "domains": list(failed.values())})
+        return failed
 
     def _add_run(self, options: Json, may_be_down: Sequence[str], rehearsal: Rehearsal | None = None) -> None:
         front = self._front
@@ -227,6 +236,16 @@ class HostPlanner:
         rehearsal = rehearse(self._context.task, role, given, with_dns=self._context.is_thorough)
         self._plan.writes |= rehearsal.outcome["changed"] or rehearsal.outcome["failed"]  # the real run may get further
         return rehearsal
+
+
+def _failed_entry(name: str, why: Problem) -> Json:
+    return {"name": name, "status": "failed", **why.as_result()}
+
+
+def _stays(name: str) -> Problem:
+    found = f"{name} keeps your own certificate, as Azure could not renew a managed one."
+    cure = "Point the name straight at the app, and let the internet reach that. Or empty the row's certificate."
+    return Problem("validation_unsupported", found, cure)
 
 
 def _result(rehearsal: Rehearsal) -> Json:

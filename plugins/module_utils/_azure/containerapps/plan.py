@@ -325,6 +325,8 @@ class NamePlan:
         return OldHost(source.app.place, leads_there=leads_there, serves=gets_visitors and is_bound)
 
     def _caveat(self) -> str:
+        if self.taken_from:
+            return "Only one app of an environment can have a name, so one that moves is down for a write: about 15 s."
         is_by_token = not (self.own_certificate or self._is_issued) and self.validation == Validation.TXT.name
         if not (is_by_token and self._seen.points_somewhere and not self._reaches):
             return ""
