@@ -1,7 +1,7 @@
 ---
 namespace: lastmile
 name: cloud
-version: 2.0.0
+version: 2.0.1
 readme: README.md
 authors:
   - The lastmile.cloud maintainers

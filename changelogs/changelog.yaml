@@ -515,3 +515,20 @@ releases:
           name: key_vault_acme
           namespace: null
     release_date: '2026-12-29'
+  2.0.1:
+    changes:
+      bugfixes:
+        - The HTTPS roles and ``key_vault_acme`` no longer count the time that their
+          own writes take as time spent waiting for DNS. With many names on a throttled
+          subscription, a run gave up on names whose records were in place.
+        - reconcile - a name that is not bound yet fails the run if this machine's DNS
+          does not work at all. It was taken for a name that waits for its owner.
+        - reconcile - a row whose ``certificate`` is ``managed`` fails as ``validation_unsupported``
+          if Azure could not renew that certificate. The name keeps your own.
+        - sandbox - on Container Apps, a name that one app has is served by that app,
+          even if another app of the environment has a wildcard over it.
+      minor_changes:
+        - The plan and the result of a move between two apps of one Container Apps environment
+          say that the name is down for one write.
+      release_summary: Fixes for long lists. Nothing that is stored in your cloud changes.
+    release_date: '2026-12-31'

@@ -14,8 +14,8 @@ dependencies:
     package_pip: ansible-runner
   galaxy:
     collections:
-      - name: dist/lastmile-cloud-2.0.0.tar.gz
+      - name: dist/lastmile-cloud-2.0.1.tar.gz
         type: file
 additional_build_files:
-  - src: ../../build/dist/lastmile-cloud-2.0.0.tar.gz
+  - src: ../../build/dist/lastmile-cloud-2.0.1.tar.gz
     dest: dist
