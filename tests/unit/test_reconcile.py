@@ -240,6 +240,28 @@ def test_a_listener_that_is_not_ours_is_never_changed(cloud):
         assert (ok(cloud, text)["changed"], cloud.writes) == (False, [])
 
 
+@pytest.mark.parametrize("front", [f"{TWO},wild", f"{PORTAL},{SECRET}", MAP])
+def test_a_name_that_has_left_a_listener_of_yours_is_exported_where_it_is_served(cloud, tmp_path, front):
+    ok(cloud, sheet(f=front, g=f"{EDGE},{SECRET},10.0.2.4"))
+    told = export(cloud, file := tmp_path / "list.csv")
+    assert "left out" not in told
+    apps = {row.split(",")[0]: row.split(",")[2] for row in file.read_text().splitlines()}
+    assert (apps[full("f")], apps[full("g")]) == (front.split(",")[1], "edge")
+    assert not ok(cloud, file.read_text())["changed"]
+
+
+@pytest.mark.parametrize("front", [f"{TWO},wild", f"{PORTAL},{SECRET}", MAP])
+def test_a_move_back_to_a_listener_of_yours_fails_until_you_change_the_record(cloud, front):
+    ok(cloud, sheet(f=front))
+    for check in (True, False):
+        reason, message = refused(cloud, sheet(), check=check)
+        assert (reason, "Point its record at the gateway prod/edge" in message) == ("points_elsewhere", True)
+    record = {"name": full("f"), "type": "A", "value": "203.0.113.230"}
+    cloud.ok("azure_dns_records", records=[record], overwrite=True)
+    cloud.clock.sleep(600)
+    assert (full("f") in ok(cloud, sheet())["serving"], cloud.writes) == (True, [])
+
+
 @pytest.mark.parametrize(("held", "most"), [(0, 2), (8, 2), (59, 5), (100, 10), (10_000, 10)])
 def test_a_tenth_of_the_names_may_go(held, most):
     assert default_max_removals(held) == most
@@ -535,6 +557,24 @@ def test_a_move_that_takes_path_routes_with_it_needs_a_plan_that_says_so(cloud, 
 def test_a_site_that_would_come_back_otherwise_needs_a_plan(cloud, held, usual, is_restored):
     add_site(cloud, backend={"addresses": ["10.0.2.4"], "port": 80} | held)
     failure = run(cloud, sheet(), variables=OUR_DNS | {"reconcile_site": {"backend": usual}})["failure"]
+    assert failure.get("reason") == (None if is_restored else "purge_refused")
+
+
+@pytest.mark.parametrize(
+    ("takes_all_http", "usual", "is_restored"),
+    [
+        (True, {}, True),
+        (True, {"redirect_http": False}, False),
+        (False, {}, False),
+        (False, {"redirect_http": "no"}, False),
+        (False, {"redirect_http": True}, True),
+    ],
+)
+def test_a_redirect_that_a_new_site_would_get_too_needs_no_plan(make_cloud, takes_all_http, usual, is_restored):
+    theirs = "{name: theirs, host_names: [f.example.com]}"
+    cloud = make_cloud(SCENARIO.replace(theirs, theirs + ", {name: plain, https: false}" * takes_all_http))
+    add_site(cloud, redirect_http=True)
+    failure = run(cloud, sheet(), variables=OUR_DNS | {"reconcile_site": usual})["failure"]
     assert failure.get("reason") == (None if is_restored else "purge_refused")
 
 

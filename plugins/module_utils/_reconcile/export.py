@@ -34,11 +34,11 @@ def export(task: Task) -> None:
     surveys = survey(task, _listable(findings, lines))
     kept = []
     for found, spare in zip(surveys, second_homes(surveys), strict=True):
-        if spare:
-            lines.append(_left_out(found, spare))
+        if at_risk := spare.difference(found.foreign):  # a run would take these off
+            lines.append(_left_out(found, at_risk))
         else:
             lines += _cautions(found)
-            kept.append(found.listed)
+            kept.append(found.without(spare))
     if not kept:
         raise Failure("not_found", "No custom domain was found that a list can hold, so nothing was written.")
     lines += _save(task, Path(options.file), as_csv(kept).encode())

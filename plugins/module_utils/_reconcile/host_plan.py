@@ -15,6 +15,7 @@ from .model import ACME, MANAGED, Listed
 from .reading import scope_option
 from .rehearsal import Rehearsal, rehearse
 from .sheet import row_text
+from .survey import visited_at
 from .whole import Whole
 
 
@@ -75,7 +76,18 @@ class HostPlanner:
             if not self._front.has(name) and (hosts := name_list(self._out_of_reach(name))):
                 found = f"{name} is to move from {hosts}, which --limit leaves out."
                 self._refused[name] = Problem("invalid_input", found, "Give both of its hosts to one run.")
+        self._refuse_moves_to_foreign_listeners()
         return replace(listed, names=[name for name in listed.names if name not in self._refused])
+
+    def _refuse_moves_to_foreign_listeners(self) -> None:
+        """The old host may be that listener's backend, and need the name. So only its keeper can make such a move."""
+        foreign = set(self._front.foreign).intersection(self._listed.names)
+        for old in self._context.whole.fronts.values() if foreign else ():
+            if shared := foreign.intersection(old.names):
+                for name in sorted(visited_at(self._context.task, old, shared)):
+                    found = f"{name} leads to the {old.place}, and no run moves a name to a listener that you made."
+                    cure = f"Point its record at the {self._front.place} yourself, or change its row back."
+                    self._refused[name] = Problem("points_elsewhere", found, cure)
 
     def _out_of_reach(self, name: str) -> list[str]:
         """The hosts that would have to give the name up, and that this run must not write to."""

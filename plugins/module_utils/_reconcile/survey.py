@@ -20,15 +20,26 @@ class Survey:
     listed: Listed
     elsewhere: set[str]  # the names that lead to another host
     outcomes: list[Json]  # of the role in check mode, given these rows
+    foreign: Collection[str]  # the names that someone else keeps on it
+
+    def without(self, names: Collection[str]) -> Listed:
+        return replace(self.listed, names=[name for name in self.listed.names if name not in names])
 
 
 def survey(task: Task, fronts: Sequence[Front]) -> list[Survey]:
-    return in_parallel(lambda front: _survey(task, front), fronts, WORKERS)
+    return in_parallel(lambda front: _survey(task, front, [*front.names, *front.foreign]), fronts, WORKERS)
 
 
-def _survey(task: Task, front: Front) -> Survey:
+def visited_at(task: Task, front: Front, names: Collection[str]) -> set[str]:
+    """Those of the front end's names whose visitors DNS leads to it."""
+    found = _survey(task, front, names)
+    served = {name for outcome in found.outcomes for name in outcome.get("serving", ())}
+    return served.intersection(names) - found.elsewhere
+
+
+def _survey(task: Task, front: Front, names: Collection[str]) -> Survey:
     """A name that leads elsewhere, with a certificate that allows it, is taken to be behind a proxy."""
-    held = {name: front.held(name, {}) for name in sorted([*front.names, *front.foreign])}
+    held = {name: front.held(name, {}) for name in sorted(names)}
     listed = Listed(front.place, list(held), {name: found.row for name, found in held.items()}, version=2)
     common = scope_option(front.place) | {"on_unready": "report", "visit": False}
     batches = front.batches(listed, {}).to_run
@@ -36,16 +47,22 @@ def _survey(task: Task, front: Front) -> Survey:
     elsewhere = {name for outcome in outcomes for name in outcome["elsewhere"] if name in held}
     for name in elsewhere:
         listed.rows[name] = replace(held[name].row, behind_proxy=held[name].may_be_proxied)
-    return Survey(listed, elsewhere, outcomes)
+    return Survey(listed, elsewhere, outcomes, front.foreign)
 
 
 def second_homes(surveys: Sequence[Survey]) -> list[set[str]]:
-    """For each front end, its names that belong in another's row: the one that DNS leads to, or else the first."""
+    """For each front end, its names that belong in another's row: the one that DNS leads to, or else the first.
+
+    DNS is not asked about a listener of someone else's, so that has a name only if the name leads to no other.
+    """
     holders: dict[str, list[Survey]] = {}
     for found in surveys:
         for name in found.listed.names:
             holders.setdefault(name, []).append(found)
-    home = {name: min(among, key=lambda found: name in found.elsewhere) for name, among in holders.items()}
+    home = {
+        name: min(among, key=lambda found: (name in found.elsewhere, name in found.foreign))
+        for name, among in holders.items()
+    }
     return [{name for name in found.listed.names if home[name] is not found} for found in surveys]
 
 
@@ -59,7 +76,4 @@ def earlier_list(task: Task, fronts: Sequence[Front], recertified: Collection[st
         for name, row in found.listed.rows.items():
             if name in recertified and not row.certificate and front.has_managed_certificate(name):
                 found.listed.rows[name] = replace(row, certificate=MANAGED)
-    return [
-        replace(found.listed, names=[name for name in found.listed.names if name not in spare])
-        for found, spare in zip(surveys, second_homes(surveys), strict=True)
-    ]
+    return [found.without(spare) for found, spare in zip(surveys, second_homes(surveys), strict=True)]

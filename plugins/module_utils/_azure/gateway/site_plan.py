@@ -174,13 +174,18 @@ def _certificates_in_use(gateway: Gateway, hosts: Sequence[str], own: str) -> li
 
 
 def _redirects(gateway: Gateway, site: Site, frontends: Sequence[str], is_new: bool) -> bool:
-    """A new site does by default where its plain HTTP would go to a listener that is not meant for it."""
     if site.redirect_http is not None:
         return site.redirect_http
     if not is_new:
         return gateway.child(LISTENERS, marks.child_name(site.name, marks.HTTP)) is not None
-    for frontend, host in product(frontends, site.host_names or ()):
-        taker = listener_for(listeners(gateway), frontend.lower(), PORT_OF[marks.HTTP], host)
+    return redirects_by_default(gateway, site.name, frontends, site.host_names or ())
+
+
+def redirects_by_default(gateway: Gateway, site: str, frontends: Sequence[str], hosts: Sequence[str]) -> bool:
+    """A new site does where its plain HTTP would go to a listener that is not meant for it."""
+    others = [listener for listener in listeners(gateway) if marks.site_of(listener.name) != site]
+    for frontend, host in product(frontends, hosts):
+        taker = listener_for(others, frontend.lower(), PORT_OF[marks.HTTP], host)
         is_a_strangers = taker is not None and taker.protocol == marks.HTTP and not marks.site_of(taker.name)
         if taker and is_a_strangers and host not in taker.host_names:
             return True

@@ -5,11 +5,13 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Container
 
+from ansible.module_utils.parsing.convert_bool import boolean
+
 from ..._azure.arm import dig
 from ..._azure.gateway import marks
 from ..._azure.gateway.inventory import host_names_of
 from ..._azure.gateway.model import FRONTENDS, LISTENERS, PATH_MAPS, POOLS, PROBES, RULES, SETTINGS, Gateway
-from ..._azure.gateway.site_plan import frontends_of, public_frontends
+from ..._azure.gateway.site_plan import frontends_of, public_frontends, redirects_by_default
 from ..._names import sample_name, split_list
 from ..._task import Json
 from ..backend import Servers
@@ -56,7 +58,7 @@ class Site:
         has = {
             "its choice of frontend": set(frontends_of(self._gateway, self._name)) != self._frontends_for(template),
             "path routes": self._part(PATH_MAPS, marks.PATHS),
-            "a redirect from HTTP": self._part(LISTENERS, marks.HTTP) and not template.get("redirect_http"),
+            "a redirect from HTTP": self._part(LISTENERS, marks.HTTP) and not self._would_redirect(template),
             "a firewall policy": listener.get("firewallPolicy"),
             "an SSL profile": listener.get("sslProfile"),
             "rewrite rules": self._part(RULES, marks.HTTPS).get("rewriteRuleSet"),
@@ -65,6 +67,12 @@ class Site:
         for option in ("host_name", "override_path", "timeout", "probe"):
             has[f"its backend's {option}"] = _comparable(option, given) != _comparable(option, held)
         return [what for what, present in has.items() if present]
+
+    def _would_redirect(self, template: Json) -> bool:
+        if template.get("redirect_http") is not None:
+            return bool(boolean(template["redirect_http"], strict=False))
+        hosts = host_names_of(self._part(LISTENERS, marks.HTTPS))
+        return redirects_by_default(self._gateway, self._name, frontends_of(self._gateway, self._name), hosts)
 
     def _frontends_for(self, template: Json) -> set[str]:
         """Where a new site would listen. So a private one would come back on the internet."""
