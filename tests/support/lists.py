@@ -13,8 +13,8 @@ from ansible_collections.lastmile.cloud.plugins.plugin_utils._list_variables imp
 from tests.support.roles import run_role
 
 
-def reconcile(cloud, text, /, check=False, limit=None, is_slice=False, variables=None, **options):
-    """The playbook's result, with `lines`."""
+def reconcile(cloud, text, /, check=False, limit=None, is_slice=False, variables=None, run=run_role, **options):
+    """The playbook's result, with `lines`. `run` takes the place of `run_role`."""
     listed = [app.listed for app in read_list(text.encode())]
     fronts = dict(zip(_host_names([front.place for front in listed], ()), map(to_json, listed), strict=True))
     given = {host: _settings(fronts[host], variables or {}) for host in limit or fronts}
@@ -27,8 +27,8 @@ def reconcile(cloud, text, /, check=False, limit=None, is_slice=False, variables
         runs = {host: [] for host in plan["known"]}
         for phase in ("adding", "removing"):
             for host, work in plan["work"].items():
-                if not any(run["failed"] for run in runs[host]):
-                    runs[host] += [_run(cloud, work["role"], given[host], batch) for batch in work[phase]]
+                if not any(earlier["failed"] for earlier in runs[host]):
+                    runs[host] += [_run(run, cloud, work["role"], given[host], batch) for batch in work[phase]]
     hosts = {host: Host.of(known, runs[host]) for host, known in plan["known"].items()}
     result = conclude(hosts, plan["is_whole"])
     return result | {"lines": [*plan["lines"], last_line(hosts, result, check)], "ran": list(plan["work"])}
@@ -39,9 +39,9 @@ def _settings(front, variables):
     return role_options(role, variables, lambda value: value) | {"site": variables.get("reconcile_site", {})}
 
 
-def _run(cloud, role, settings, batch):
+def _run(run, cloud, role, settings, batch):
     options = {option: value for option, value in settings.items() if option != "site"}
     if "acme" in batch:
         batch = batch | {"acme": options["acme"] | batch["acme"]}
-    outcome = run_role(cloud, role, **options | batch)
+    outcome = run(cloud, role, **options | batch)
     return outcome | outcome.passes[-1].get("for_the_list", {})

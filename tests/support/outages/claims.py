@@ -9,7 +9,7 @@ from .story import Outage
 from .visitor import Visitor
 
 # A private authority and a backend that is not up yet are the user's to judge, where nothing worked before.
-_NOT_PROMISED = ("", "untrusted certificate", "status 502")
+NOT_PROMISED = ("", "untrusted certificate", "status 502")
 
 
 def check_claims(moment: Moment) -> None:
@@ -48,7 +48,7 @@ def _check_live(moment: Moment) -> None:
     for name in live | set(moment.result.get("serving", ())):
         address = place.address if options.get("dns_check") is False else ""
         answer = visitor.visit(name.replace("*", "any"), address)
-        if answer.fault not in _NOT_PROMISED:
+        if answer.fault not in NOT_PROMISED:
             raise Outage("reported live, but down", f"{name}: {answer.fault}")
         if name in live and answer.address != place.address:
             raise Outage("reported live, but elsewhere", f"{name} leads to {answer.address}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +16,7 @@ Access = tuple[str, str, str]  # a principal, a vault and a secret
 @dataclass
 class Consent:
     place: Place | None = None
+    named: set[str] = field(default_factory=set)  # the names that the user has written down, for any place
     listed: set[str] = field(default_factory=set)  # the names that are to be served here, and perhaps move
     leaving: set[str] = field(default_factory=set)  # the names that the place is to stop serving
     moving_now: set[str] = field(default_factory=set)
@@ -44,6 +46,20 @@ def consent_of(call: Call, estate: Estate) -> Consent:
         consent.listed = _with_covered({record["name"] for record in _items(options, "records")}, estate)
     elif place and ("domains" in options or "sites" in options):
         _names(consent, options, estate)
+    return consent
+
+
+def consent_of_list(place: Place, homes: Mapping[str, str], options: Json, estate: Estate) -> Consent:
+    """For one place's run. `homes` has the place of each listed name."""
+    held = estate.held(place)
+    named = {place.neighbour, *(name for name, home in homes.items() if home == place.key)}
+    ending = held - named - homes.keys()
+    unlisted = [name for name in estate.watched if name not in held and name not in homes]
+    consent = Consent(place, set(homes), givers=[other for other in estate.places if other is not place])
+    consent.leaving = ending | {name for name in unlisted if wildcard_over(name) in ending}
+    consent.listed = _with_covered(named, estate) | {name for name in unlisted if wildcard_over(name) in named}
+    if options.get("dns_takeover") == "now":
+        consent.moving_now = consent.listed
     return consent
 
 
@@ -85,7 +101,7 @@ def _names(consent: Consent, options: Json, estate: Estate) -> None:
     if _is_removal(options):
         return
     covered = {name for name in estate.watched if wildcard_over(name) in named and name not in held}
-    consent.listed = _with_covered(named, estate) | covered
+    consent.named, consent.listed = named, _with_covered(named, estate) | covered
     for site in _items(options, "sites"):
         consent.listed |= set(estate.sites().get(site["name"], ()))
     if options.get("dns_takeover") == "now":

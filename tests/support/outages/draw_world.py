@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from itertools import combinations
 from random import Random
 
 from ansible_collections.lastmile.cloud.sandbox.services.azure.container_model import VERIFICATION_ID
@@ -11,6 +11,7 @@ from .places import NAMES, OLD_HOST, PLACES, PRODUCTION_OF, WILDCARD, ZONE, Kind
 from .scenarios import CATCH_ALL, FEATURES, POLICY_VAULT
 from .story import Setting
 
+LIST = "customer list"  # its steps are runs of reconcile
 THEMES = {
     "container apps": [("shop",), ("shop", "outlet"), ("shop", "depot"), ("shop", "outlet", "depot")],
     "app service": [("portal",), ("portal", "staging"), ("portal", "annex")],
@@ -23,6 +24,12 @@ THEMES = {
         if PLACES[first].kind is not PLACES[second].kind
     ],
     "function app": [("orders", "canary")],
+    LIST: [
+        *combinations(("shop", "depot", "portal", "annex", "edge", "mapped"), 2),
+        *(("shop", "outlet", third) for third in ("depot", "edge", "mapped")),
+        *(("portal", "staging", third) for third in ("annex", "shop")),
+        ("shop", "portal", "edge", "mapped"),
+    ],
 }
 _OLD = (f"A {OLD_HOST}", "CNAME host.old.test")
 _SUBDOMAIN = (None, None, None, *_OLD, *_OLD, f"CNAME {ZONE}", "TXT note", "MX 10 mx.old.test")
@@ -40,8 +47,8 @@ _SWITCHES = (
 )
 
 
-def draw_setting(random: Random, themes: Sequence[str]) -> Setting:
-    keys = random.choice(THEMES[random.choice(themes)])
+def draw_setting(random: Random, theme: str) -> Setting:
+    keys = random.choice(THEMES[theme])
     assert all(PRODUCTION_OF.get(key, key) in keys for key in keys)
     features = [feature for feature in (*FEATURES, *_SWITCHES) if random.random() < 0.1]
     features += [feature for feature in (CATCH_ALL, POLICY_VAULT) if random.random() < 0.35]

@@ -61,7 +61,7 @@ def _too_deep_for_the_wildcard(moment: Moment, down: Down) -> bool:
 def _left_behind_by_the_wildcard(moment: Moment, down: Down) -> bool:
     """Its own record still leads to the old host, where only the wildcard served it."""
     consent = moment.consent
-    if WILDCARD not in consent.listed or down.name in consent.listed or down.was_at not in consent.givers:
+    if WILDCARD not in consent.listed or down.name in consent.named or down.was_at not in consent.givers:
         return False
     is_covered = down.name.partition(".")[2] == WILDCARD.removeprefix("*.")
     has_stayed = moment.estate.has_address(down.name) and down.answer.address == down.was_at.address

@@ -15,13 +15,11 @@ from .estate import PEMS, Estate
 from .gaps import Moment
 from .places import PLACES
 from .scenarios import DUE_AT_ONCE
-from .story import Call, CustomersAct, Json, Outage, Step, TimePasses, WildcardMoves
+from .story import Call, CustomersAct, Json, ListRuns, Outage, Step, TimePasses, WildcardMoves
 from .troubles import troubled
-from .watch import Watch
+from .watch import AFTERMATH, PROPAGATION, Watch
 
 _MODULES = "ansible_collections.lastmile.cloud.plugins.modules"
-_PROPAGATION = 1.01  # until public DNS shows a run's last write
-_AFTERMATH = 30  # longer than any delay, so that a late effect is charged to the step that caused it
 
 
 class Player:
@@ -32,6 +30,19 @@ class Player:
         self.last_result: Json = {}
 
     def play(self, step: Step) -> None:
+        if isinstance(step, ListRuns):
+            self._reconcile(step)
+        else:
+            self._play_alone(step)
+
+    def _reconcile(self, step: ListRuns) -> None:
+        if importlib.util.find_spec(f"{_MODULES}._reconcile_plan"):
+            from .list_play import Operator  # another release may lack what this imports
+
+            self.last_result = {}
+            Operator(self._estate, self._watch, self._tally, step).play()
+
+    def _play_alone(self, step: Step) -> None:
         estate, call = self._estate, step if isinstance(step, Call) else None
         with estate.world.entered():
             moment = Moment(estate, consent_of(call, estate) if call else Consent(), call, len(estate.world.log))
@@ -42,7 +53,7 @@ class Player:
                 self._follow_pages(moment)
             elif isinstance(step, WildcardMoves):
                 owner.move_wildcard(estate)
-            estate.cloud.clock.sleep(step.seconds if isinstance(step, TimePasses) else _AFTERMATH)
+            estate.cloud.clock.sleep(step.seconds if isinstance(step, TimePasses) else AFTERMATH)
         if self._false_claim:
             raise self._false_claim
         self._tally.update({"steps": 1, "writes": len(estate.writes_since(moment.first))})
@@ -66,7 +77,7 @@ class Player:
         if killed:
             moment.was_killed = True
             result = self._run(call, options)
-        estate.cloud.clock.sleep(_PROPAGATION)
+        estate.cloud.clock.sleep(PROPAGATION)
         self._watch.look()
         self.last_result = moment.result = result
         self._watch.look()

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
+from .draw_list import next_list_step
 from .draw_steps import PATIENT, next_step
-from .draw_world import THEMES, draw_setting
+from .draw_world import LIST, THEMES, draw_setting
 from .estate import built
 from .play import Player
-from .story import Call, Json, Outage, Setting, Step, Story
+from .story import Call, Json, ListRuns, Outage, Setting, Step, Story
 
 STEPS = 5
 _NEEDED = ("dns", "domains", "sites", "name", "vault", "principal_id", "records", "certificates", "wait_timeout")
@@ -33,14 +34,15 @@ class Find:
 def try_seed(seed: int, tally: Counter[str], themes: Sequence[str] = tuple(THEMES), steps: int = STEPS) -> Find | None:
     """`tally` counts what was covered."""
     random, taken = Random(seed), []
-    setting = draw_setting(random, themes)
+    theme = random.choice(themes)
+    setting, draw = draw_setting(random, theme), next_list_step if theme == LIST else next_step
     tally["sequences"] += 1
     with built(setting) as estate:
         player = Player(estate, tally)
         try:
             for _step in range(steps):
                 with estate.world.entered():
-                    taken.append(next_step(random, estate, taken))
+                    taken.append(draw(random, estate, taken))
                 player.play(taken[-1])
         except Outage as outage:
             return Find(Story(setting, tuple(taken)), outage, player.last_result)
@@ -100,12 +102,14 @@ def _with_a_simpler_call(story: Story) -> Iterator[Story]:
             yield replace(story, steps=(*story.steps[:index], simpler, *story.steps[index + 1 :]))
 
 
-def _simpler_calls(step: Step) -> Iterator[Call]:
-    if not isinstance(step, Call):
+def _simpler_calls(step: Step) -> Iterator[Call | ListRuns]:
+    if not isinstance(step, Call | ListRuns):
         return
     if step.trouble:
         yield replace(step, trouble="", at=0)
-    if step.twice:
+    if isinstance(step, ListRuns):
+        yield from _simpler_lists(step)
+    elif step.twice:
         yield replace(step, twice=False)
     if step.options.get("wait_timeout") != PATIENT:
         yield replace(step, options=step.options | {"wait_timeout": PATIENT})
@@ -115,3 +119,12 @@ def _simpler_calls(step: Step) -> Iterator[Call]:
         if isinstance(value, list) and len(value) > 1:
             for index in range(len(value)):
                 yield replace(step, options=step.options | {name: list(_without(tuple(value), index))})
+
+
+def _simpler_lists(step: ListRuns) -> Iterator[ListRuns]:
+    if step.reviewed:
+        yield replace(step, reviewed=False)
+    if step.then:
+        yield replace(step, then="")
+    for name in step.rows:
+        yield replace(step, rows={other: row for other, row in step.rows.items() if other != name})

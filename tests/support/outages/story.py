@@ -53,6 +53,27 @@ class Call(_Brief):
 
 
 @dataclass(frozen=True, repr=False)
+class Row(_Brief):
+    """A name's cells in the customer list."""
+
+    place: str
+    certificate: str = ""
+    backend: str = ""
+
+
+@dataclass(frozen=True, repr=False)
+class ListRuns(_Brief):
+    """An operator runs the playbook reconcile. Beside these rows, the list has each place's neighbour."""
+
+    rows: dict[str, Row] = field(default_factory=dict)
+    options: Json = field(default_factory=dict)  # its variables, less their prefix
+    trouble: str = ""
+    at: int = 0
+    reviewed: bool = False  # with the plan that check mode has just written
+    then: str = ""  # see draw_list.SEQUELS
+
+
+@dataclass(frozen=True, repr=False)
 class CustomersAct(_Brief):
     """Each customer who has a page does exactly what it says."""
 
@@ -67,7 +88,7 @@ class TimePasses(_Brief):
     seconds: int
 
 
-Step = Call | CustomersAct | WildcardMoves | TimePasses
+Step = Call | ListRuns | CustomersAct | WildcardMoves | TimePasses
 
 
 @dataclass(frozen=True)

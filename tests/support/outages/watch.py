@@ -13,6 +13,8 @@ from .places import Kind, Place
 from .story import Json, Outage
 from .visitor import Answer, Visitor
 
+PROPAGATION = 1.01  # until public DNS shows a run's last write
+AFTERMATH = 30  # longer than any delay, so that a late effect is charged to the step that caused it
 _LOOK_EVERY = 5  # seconds of a pause; Google's front ends follow the clock, with no event
 
 
