@@ -197,6 +197,10 @@ options:
     description: Names that other front ends serve, and that must keep their answers when records go or move.
     type: list
     elements: str
+  wildcards_in_use:
+    description: Listed wildcards that their old hosts must keep for now, as other names get their site from them there.
+    type: list
+    elements: str
   memory: {description: What the last pass returned under this name., type: dict}
   dns_outcome: {description: The result of the DNS step since the last pass., type: dict}
 """

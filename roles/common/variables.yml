@@ -1,7 +1,7 @@
 ---
 # What holds for a variable in every role that has it, over what the role's module says. See tests/generate/roles.py.
 # The type is raw where a null or a survey's blank answer must get past Ansible, for the module to judge.
-without: [memory, dns_outcome, dns_servers, wait_for_owners, names_elsewhere]
+without: [memory, dns_outcome, dns_servers, wait_for_owners, names_elsewhere, wildcards_in_use]
 options:
   slot:
     description: A deployment slot, or V(production) for the app itself. A null or blank one is refused.

@@ -5,9 +5,9 @@ import pytest
 from ansible_collections.lastmile.cloud.sandbox.services.azure.container_model import VERIFICATION_ID
 from tests.support.outages.places import BACKENDS, DEAD_BACKEND, secret_url
 from tests.support.outages.search import replay
-from tests.support.outages.story import Call, CustomersAct, Setting, Story
+from tests.support.outages.story import Call, CustomersAct, ListRuns, Row, Setting, Story
 
-WWW = "www.example.com"
+WWW, ANY = "www.example.com", "*.example.com"
 HURRIED_MOVE = {"dns": "azure", "dns_takeover": "now", "wait": False, "wait_timeout": 40}
 AT_PORTAL = ("www CNAME portal.azurewebsites.net", "a CNAME portal.azurewebsites.net", f"asuid.a TXT {VERIFICATION_ID}")
 FROM_DEPOT = {"take_from": ["depot"], "dns": "gcp", "wait_timeout": 40}
@@ -56,6 +56,14 @@ STORIES = {
             ("*.example.com",),
         ),
         (Call("containerapp_https", "outlet", {"domains": ["*.example.com"], "take_from": ["shop"], "dns": "tasks"}),),
+    ),
+    "a wildcard's row goes while a customer's name still lives on it": Story(
+        Setting(("portal", "annex"), "external", ("* CNAME annex.azurewebsites.net",), {ANY: "annex"}, (ANY,)),
+        (ListRuns({WWW: Row("portal")}, {"wait_timeout": 40}),),
+    ),
+    "a name that stays behind its wildcard keeps its mail": Story(
+        Setting(("shop", "edge"), "tasks", ("* A 203.0.113.40", "* MX 10 mx.old.test"), {ANY: "edge"}, (ANY,)),
+        (ListRuns({ANY: Row("shop", "own"), WWW: Row("edge")}, {"wait_timeout": 40}),),
     ),
     "a move now to a dead backend": Story(
         Setting(("edge",), "gcp", AT_OLD_HOST), (gateway("gcp", backend=DEAD_BACKEND, dns_takeover="now"),)

@@ -391,6 +391,36 @@ def test_a_name_keeps_its_answer_when_a_wildcard_leaves_another_host(cloud):
     assert cloud.serves(full("vip"))
 
 
+@pytest.mark.parametrize("front", [ONE, f"{PORTAL},{SECRET}", MAP])
+def test_a_wildcard_that_has_left_the_list_outlasts_the_run_that_serves_its_names_anew(cloud, front):
+    ok(cloud, sheet(**{"*.example.com": f"{ONE},wild"}))
+    variables = OUR_DNS | {"reconcile_dns_takeover": "after_certificate"}
+    plan = "".join(ok(cloud, sheet(vip=front), check=True, variables=variables)["lines"])
+    assert "once these no longer need it: vip.example.com." in plan
+    first = ok(cloud, sheet(vip=front), variables=variables)
+    assert (first["added"], first["removed"], cloud.serves(full("other"))) == ([full("vip")], [], True)
+    cloud.clock.sleep(DAY)
+    assert ok(cloud, sheet(vip=front), variables=variables)["removed"] == ["*.example.com"]
+    assert cloud.serves(full("vip"))
+
+
+@pytest.mark.parametrize("goes_to", [None, f"{EDGE},{SECRET},10.0.2.4"])
+def test_a_wildcard_stays_for_a_listed_name_that_cannot_leave_it_yet(cloud, goes_to):
+    ok(cloud, sheet(**{"*.example.com": f"{ONE},wild"}))
+    text = sheet(vip=PORTAL, **{"*.example.com": goes_to})
+    for _day in range(3):
+        assert run(cloud, text)["failure"]["reason"] == "points_elsewhere"
+        cloud.clock.sleep(DAY)
+        assert cloud.visit(full("vip")).body == b"container app one\n"
+
+
+def test_a_name_that_has_no_address_keeps_no_wildcard(cloud):
+    wild = {"name": "*.example.com", "certificate": "wild"}
+    app = {"name": "old", "resource_group": "prod", "environment": "main", "domains": [wild]}
+    cloud.load({"container_apps": {"apps": [app]}})
+    assert ok(cloud, sheet(vip=TWO) + "\n,prod,old,container_apps")["removed"] == ["*.example.com"]
+
+
 @pytest.mark.parametrize(
     ("status", "reason", "facts", "fails"),
     [

@@ -142,7 +142,7 @@ class DnsQueue:
             return self._make(records, report, overwrite=False)
         if records := self.unsent(self._to_stay_behind(self.unsent(moves))):
             self._memory.pins += records
-            return self._dispatch(records, True, report)
+            return self._make(records, report, overwrite=False)
         if records := self.unsent(moves):
             return self._make(records, report, overwrite=True)
         return self._withdraw(report)

@@ -25,6 +25,7 @@ HTTPS_SPEC: Json = {
     "instructions_dir": _TEXT,
     "wait_for_owners": {"type": "bool", "default": True},
     "names_elsewhere": {"type": "list", "elements": "str"},
+    "wildcards_in_use": {"type": "list", "elements": "str"},
     "memory": {"type": "dict"},
     "dns_outcome": {"type": "dict"},
     **PROXY_SPEC,
@@ -83,6 +84,7 @@ class RunOptions:
     wait: bool = True
     wait_for_owners: bool = True  # for records that someone else makes
     names_elsewhere: tuple[str, ...] = ()  # other front ends serve them, perhaps by a record that goes
+    wildcards_in_use: tuple[str, ...] = ()  # their old hosts must keep them, for such names
     visit: bool = True
     allow_untrusted: bool = False
     behind_proxy: Any = False

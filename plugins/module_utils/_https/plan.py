@@ -139,7 +139,8 @@ class Planner:
             plan.forecasts = {name: forecast(case, decisions[name]) for name, case in plan.cases.items()}
             decisions = {name: foreseen.decision for name, foreseen in plan.forecasts.items()}
         decisions = with_aliases(plan.cases, decisions)
-        kept = {name for name in wildcards_still_needed(plan.cases) & decisions.keys() if not decisions[name].problem}
+        needed = wildcards_still_needed(plan.cases).union(self._options.wildcards_in_use)
+        kept = {name for name in needed & decisions.keys() if not decisions[name].problem}
         releasable = {name: case for name, case in plan.cases.items() if name not in kept}
         self._add(
             plan, decisions | {name: self.old_hosts.decide(case, decisions[name]) for name, case in releasable.items()}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from .._https.options import RunOptions
@@ -17,6 +17,7 @@ from .rehearsal import Rehearsal, rehearse
 from .sheet import row_text
 from .survey import visited_at
 from .whole import Whole
+from .wildcards import dependents
 
 
 @dataclass
@@ -55,7 +56,7 @@ class HostPlanner:
         self._refused: dict[str, Problem] = {}
 
     def plan(self) -> HostPlan:
-        leaving = self._context.whole.leaving(self._host)
+        leaving = [name for name in self._context.whole.leaving(self._host) if not self._must_stay(name)]
         batches = self._front.batches(self._without_refused(), self._settings, leaving)
         self._refused |= batches.refused
         for batch in batches.to_run:
@@ -156,6 +157,7 @@ class HostPlanner:
             options["take_from"] = list(old)
             own = set(self._listed.names)
             options["names_elsewhere"] = [name for name in whole.under_wildcards(batch.names) if name not in own]
+            options["wildcards_in_use"] = [name for name in batch.names if self._is_needed_on_its_old_host(name, own)]
         if batch.bystanders or any(row.behind_proxy for row in rows.values()):
             users = RunOptions(behind_proxy=self._settings.get("behind_proxy", False))
             proxied = (
@@ -167,6 +169,15 @@ class HostPlanner:
             entries = [{"domains": [name]} for name in by_acme]
             options["acme"] = {"certificates": [*(acme.get("certificates") or ()), *entries]}
         return options
+
+    def _is_needed_on_its_old_host(self, name: str, own: Collection[str]) -> bool:
+        """The role itself knows what the names of `own` need."""
+        if not name.startswith("*.") or not any(name in old.names for old in self._old_hosts(name).values()):
+            return False
+        others = dependents(self._context.task, self._context.whole, name).difference(own)
+        if others:
+            self._context.task.warn(f"The old host of {name} keeps it. {_until_served(others)}")
+        return bool(others)
 
     def _asked_of(self, name: str) -> Change | None:
         """What the name's row changes, as far as the front ends alone show it."""
@@ -213,6 +224,16 @@ class HostPlanner:
 
     # Names that have left the list
 
+    def _must_stay(self, name: str) -> bool:
+        """A wildcard outlasts the run that serves its names anew, which may fail, and whose old answers are cached."""
+        if not name.startswith("*.") or name not in self._front.names:
+            return False
+        names = dependents(self._context.task, self._context.whole, name)
+        if names:
+            self._plan.changes.append(Change(Kind.WAIT, name, old=(self._front.place,), note=_until_served(names)))
+            self._context.task.warn(f"The {self._front.place} keeps {name}. {_until_served(names)}")
+        return bool(names)
+
     def _plan_removals(self, names: Sequence[str]) -> None:
         """By name, and not by purge: so exactly what was counted goes, and no name that is on its way elsewhere."""
         front, options = self._front, self._base_options(self._front.removal(names)) | {"state": "absent"}
@@ -248,6 +269,10 @@ class HostPlanner:
         rehearsal = rehearse(self._context.task, role, given, with_dns=self._context.is_thorough)
         self._plan.writes |= rehearsal.outcome["changed"] or rehearsal.outcome["failed"]  # the real run may get further
         return rehearsal
+
+
+def _until_served(names: Collection[str]) -> str:
+    return f"A later run removes it, once these no longer need it: {name_list(sorted(names))}."
 
 
 def _failed_entry(name: str, why: Problem) -> Json:

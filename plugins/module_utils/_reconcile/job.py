@@ -70,7 +70,8 @@ def _read(task: Task, options: _Options) -> tuple[Whole, Mapping[str, Front | Fa
     """The whole list beside the cloud, and by host its front end or why that can't be read."""
     home = homes(options.fronts)
     fronts = read_fronts(task, {host: listed.place for host, listed in options.fronts.items()})
-    return Whole(home, {host: front for host, front in fronts.items() if isinstance(front, Front)}), fronts
+    proxied = [name for listed in options.fronts.values() for name, row in listed.rows.items() if row.behind_proxy]
+    return Whole(home, {host: front for host, front in fronts.items() if isinstance(front, Front)}, proxied), fronts
 
 
 def _plan_hosts(context: Context, options: _Options, fronts: Mapping[str, Front | Failure]) -> dict[str, HostPlan]:

@@ -28,9 +28,10 @@ def default_max_removals(held: int) -> int:
 
 
 class Whole:
-    def __init__(self, home: Mapping[str, str], fronts: Mapping[str, Front]) -> None:
+    def __init__(self, home: Mapping[str, str], fronts: Mapping[str, Front], proxied: Collection[str] = ()) -> None:
         """`fronts` has those that could be read. Two hosts are one front end if only one row names its subscription."""
-        self._home = home
+        self._home, self._read = home, fronts
+        self.proxied = frozenset(proxied)  # the names whose rows say behind_proxy
         first_hosts = {front.place.id.lower(): host for host, front in reversed(list(fronts.items()))}
         self.fronts = {host: front for host, front in fronts.items() if first_hosts[front.place.id.lower()] == host}
         self._holders: dict[str, list[str]] = {}
@@ -41,6 +42,10 @@ class Whole:
     @property
     def held(self) -> int:
         return sum(len(front.names) for front in self.fronts.values())
+
+    def home_of(self, name: str) -> Front | None:
+        """The front end that the list gives the name to, if that could be read."""
+        return self._read.get(self._home[name])
 
     def old_hosts(self, name: str, new: Front) -> dict[str, Front]:
         """The other front ends that hold the name."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from .consent import Consent, options_of
+from .consent import Consent, listed_names, options_of
 from .estate import Estate
-from .places import DEAD_BACKEND, WILDCARD, ZONE, Kind, Place, label_of
+from .places import DEAD_BACKEND, WILDCARD, ZONE, Kind, Place, label_of, wildcard_over
 from .story import Call, Json
 from .visitor import Answer
 
@@ -66,6 +66,15 @@ def _left_behind_by_the_wildcard(moment: Moment, down: Down) -> bool:
     is_covered = down.name.partition(".")[2] == WILDCARD.removeprefix("*.")
     has_stayed = moment.estate.has_address(down.name) and down.answer.address == down.was_at.address
     return is_covered and has_stayed and WILDCARD not in moment.estate.held(down.was_at)
+
+
+def _has_just_left_the_wildcard(moment: Moment, down: Down) -> bool:
+    """Another row of the list has the name, and DNS leads there by now."""
+    if moment.call is None or down.was_at is None or wildcard_over(down.name) != WILDCARD:
+        return False
+    is_listed_elsewhere = down.name in moment.consent.named.difference(listed_names(moment.call.options))
+    has_left = down.answer.address not in moment.estate.dns.addresses(down.name)
+    return is_listed_elsewhere and has_left and WILDCARD not in moment.estate.held(down.was_at)
 
 
 def _announced(moment: Moment, down: Down) -> bool:
@@ -170,6 +179,7 @@ GAPS: dict[str, Callable[[Moment, Down], bool]] = {
     "A move that the customer's page announces": _announced,
     "A name too deep for a wildcard that moves": _too_deep_for_the_wildcard,
     "A name that stays behind when `take_from` takes a wildcard": _left_behind_by_the_wildcard,
+    "A list's wildcard that goes just after one of its names has left it": _has_just_left_the_wildcard,
     "`dns_check: false` in a zone that someone else keeps": _unchecked,
     "`dns_check: false` for a name that is served elsewhere": _moved_unchecked,
     "An alias in a zone that someone else keeps": _unseen_alias,

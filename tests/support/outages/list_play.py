@@ -44,6 +44,7 @@ class Operator:
         self._visitor = Visitor(estate)
         self._homes = {name: row.place for name, row in step.rows.items()}
         self._text = _as_csv(estate, step.rows)
+        self._proxied: set[str] = set()
         self._served_before, self._was_killed = self._served(), False
 
     def play(self) -> None:
@@ -142,7 +143,8 @@ class Operator:
         if result["failure"].get("reason") == "internal_error":
             raise Outage("internal error", result["failure"]["msg"])
         for name in result.get("serving", ()):
-            if not self._is_on_their_listener(name) and (fault := self._fault(name)) not in NOT_PROMISED:
+            is_taken_on_trust = self._is_on_their_listener(name) or name in self._proxied
+            if not is_taken_on_trust and (fault := self._fault(name)) not in NOT_PROMISED:
                 raise Outage("reported as served, but down", f"{name}: {fault}")
         if result["failure"]:
             return
@@ -210,6 +212,7 @@ class Operator:
         """Go on with a list that the collection wrote."""
         rows = [line.split(",") for line in text.splitlines()[1:]]
         self._text, self._homes = text, {row[0]: row[6] or row[2] for row in rows if row[0]}
+        self._proxied = {row[0] for row in rows if row[-1] == "true"}
 
     def _require_no_write(self, kind: str) -> None:
         first = len(self._estate.world.log)
