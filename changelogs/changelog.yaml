@@ -518,9 +518,22 @@ releases:
   2.0.1:
     changes:
       bugfixes:
+        - A name that moves within a Container Apps environment or an App Service unit,
+          to a stored certificate that is not trusted, goes back to its old app and fails.
+          The run passed with the site down.
         - The HTTPS roles and ``key_vault_acme`` no longer count the time that their
           own writes take as time spent waiting for DNS. With many names on a throttled
           subscription, a run gave up on names whose records were in place.
+        - export - a name that has moved off a gateway listener of yours is listed where
+          it is served, and no front end is left out for it.
+        - reconcile - a gateway site whose redirect from HTTP came by default can be moved
+          or removed without an approved plan.
+        - reconcile - a name that stays behind when its wildcard moves keeps the wildcard's
+          mail, also in a zone that your own tasks or a customer keep.
+        - reconcile - a row that moves a name onto a gateway listener of yours fails as
+          ``points_elsewhere`` until you change the record. The run passed, and moved nothing.
+        - reconcile - a wildcard that moves or leaves the list stays on its front end while
+          a listed name may still get its site from it. A later run removes it.
         - reconcile - a name that is not bound yet fails the run if this machine's DNS
           does not work at all. It was taken for a name that waits for its owner.
         - reconcile - a row whose ``certificate`` is ``managed`` fails as ``validation_unsupported``
@@ -530,5 +543,5 @@ releases:
       minor_changes:
         - The plan and the result of a move between two apps of one Container Apps environment
           say that the name is down for one write.
-      release_summary: Fixes for long lists. Nothing that is stored in your cloud changes.
+      release_summary: Fixes for moves and for the customer list. Nothing that is stored in your cloud changes.
     release_date: '2026-12-31'

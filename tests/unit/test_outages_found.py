@@ -3,7 +3,7 @@
 import pytest
 
 from ansible_collections.lastmile.cloud.sandbox.services.azure.container_model import VERIFICATION_ID
-from tests.support.outages.places import BACKENDS, DEAD_BACKEND, secret_url
+from tests.support.outages.places import BACKENDS, DEAD_BACKEND, PLACES, secret_url
 from tests.support.outages.search import replay
 from tests.support.outages.story import Call, CustomersAct, ListRuns, Row, Setting, Story
 
@@ -11,6 +11,7 @@ WWW, ANY = "www.example.com", "*.example.com"
 HURRIED_MOVE = {"dns": "azure", "dns_takeover": "now", "wait": False, "wait_timeout": 40}
 AT_PORTAL = ("www CNAME portal.azurewebsites.net", "a CNAME portal.azurewebsites.net", f"asuid.a TXT {VERIFICATION_ID}")
 FROM_DEPOT = {"take_from": ["depot"], "dns": "gcp", "wait_timeout": 40}
+TO_UNTRUSTED = {"domains": [WWW], "certificate": secret_url("untrusted"), "dns": "azure", "dns_takeover": "now"}
 AT_OLD_HOST = ("www A 192.0.2.1",)
 
 
@@ -65,6 +66,13 @@ STORIES = {
         Setting(("shop", "edge"), "tasks", ("* A 203.0.113.40", "* MX 10 mx.old.test"), {ANY: "edge"}, (ANY,)),
         (ListRuns({ANY: Row("shop", "own"), WWW: Row("edge")}, {"wait_timeout": 40}),),
     ),
+    **{
+        f"a move from {old} at the same address, to an untrusted certificate": Story(
+            Setting((new, old), "azure", (f"www CNAME {PLACES[old].host}",), {WWW: old}),
+            (Call(PLACES[new].kind.value, new, TO_UNTRUSTED | {"take_from": [PLACES[old].id]}),),
+        )
+        for old, new in (("outlet", "shop"), ("staging", "portal"))
+    },
     "a move now to a dead backend": Story(
         Setting(("edge",), "gcp", AT_OLD_HOST), (gateway("gcp", backend=DEAD_BACKEND, dns_takeover="now"),)
     ),

@@ -135,6 +135,12 @@ class Case:
         return self.arrival.served or self._old_host_serves
 
     @property
+    def is_served_at_this_address(self) -> bool:
+        """By this front end, or by the one that it moves from, where the two share their servers."""
+        old_host = self.arrival.old_host
+        return self.arrival.served or (old_host is not None and old_host.serves and old_host.shares_address)
+
+    @property
     def _old_host_serves(self) -> bool:
         return self.arrival.old_host is not None and self.arrival.old_host.serves
 

@@ -115,6 +115,7 @@ class OldHost:
     leads_there: bool = False  # DNS does, which is consent to change the record
     has_visitors: bool = False  # DNS sends it at least some
     serves: bool = False  # a visitor gets the site from it
+    shares_address: bool = False  # with this front end
     must_release: bool = False  # it keeps the name until it is told to let go
     marked: float = 0.0  # the time that an earlier run noted for that
 

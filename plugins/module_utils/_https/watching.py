@@ -33,7 +33,7 @@ class Watcher:
         """What the names that are served give now, ahead of a change of their certificate."""
         if not self._options.visit:
             return {}
-        served = [case.name for case in cases if case.arrival.served]
+        served = [case.name for case in cases if case.is_served_at_this_address]
         return self._inspector.look_before({name: self._front.visits(name) for name in served})
 
     def watch_after_write(self, names: Sequence[str], before: Mapping[str, Baseline]) -> None:

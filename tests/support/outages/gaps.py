@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from .consent import Consent, listed_names, options_of
 from .estate import Estate
 from .places import DEAD_BACKEND, WILDCARD, ZONE, Kind, Place, label_of, wildcard_over
+from .scenarios import FRONT_ENDS_LAG
 from .story import Call, Json
 from .visitor import Answer
 
@@ -123,6 +124,17 @@ def _changes_app(moment: Moment, down: Down) -> bool:
     return is_asked_for and down.was_at.address == consent.place.address
 
 
+def _awaits_its_own_binding(moment: Moment, down: Down) -> bool:
+    """The front ends know of the name, and so pass over the wildcard, before they have its certificate."""
+    place = moment.consent.place
+    if not (
+        moment.is_running and place and place.kind is Kind.WEB_APP and FRONT_ENDS_LAG in moment.estate.setting.features
+    ):
+        return False
+    was_on_a_wildcard = down.was_at is not None and WILDCARD in moment.estate.held(down.was_at)
+    return was_on_a_wildcard and down.answer.fault == "wrong certificate" and down.name in moment.estate.held(place)
+
+
 def _on_trial(moment: Moment, down: Down) -> bool:
     """The call gives something that only a visit can judge. An upload is not such a thing."""
     if moment.call is None or not (moment.is_running or moment.was_killed):
@@ -159,8 +171,9 @@ def _unseen_alias(moment: Moment, down: Down) -> bool:
         or down.name == f"www.{target}"
     ):
         return False
-    was_served_here = down.was_at is not None and down.was_at is moment.consent.place
-    return estate.has_address(down.name) and down.name not in moment.consent.listed and not was_served_here
+    place = moment.consent.place
+    is_held_here = place is not None and down.was_at is place and down.name in estate.held(place)
+    return estate.has_address(down.name) and down.name not in moment.consent.listed and not is_held_here
 
 
 def _unchecked(moment: Moment, _down: Down) -> bool:
@@ -186,6 +199,7 @@ GAPS: dict[str, Callable[[Moment, Down], bool]] = {
     "Between an `A` and a `CNAME`": _type_changes,
     "While a name is pinned": _awaits_pin,
     "Between two apps at one address": _changes_app,
+    "When App Service binds a name that a wildcard served": _awaits_its_own_binding,
     "While a certificate or a backend is on trial": _on_trial,
     "While an identity is on trial": _identity_on_trial,
 }

@@ -23,12 +23,13 @@ DELAYS = {
     **dict.fromkeys(("gateway_vault_poll", "container_vault_poll", "web_vault_poll"), 10),
 }
 DUE_AT_ONCE = "certificates are due at once"
+FRONT_ENDS_LAG = "front ends lag"
 # What a setting may add. Any other feature is one of the sandbox's switches.
 FEATURES = {
     "azure's resolver lags": {"delays": {"azure_dns_cache": 20}},
     "azure's resolver lags for long": {"delays": {"azure_dns_cache": 900}},
     DUE_AT_ONCE: {"acme": {"certificate_age_days": 70}},
-    "front ends lag": {"delays": {"web_front_end": 4}},
+    FRONT_ENDS_LAG: {"delays": {"web_front_end": 4}},
 }
 CATCH_ALL = "a listener takes all plain HTTP"
 POLICY_VAULT = "references use the vault with policies"

@@ -74,7 +74,9 @@ class Watch:
         self._moment, self._gaps, self._looked_at = moment, set(), self._estate.world.now()
         self._latest = {name: visitor.visit(name) for name in self._estate.watched}
         self._sites = {name: answer for name, answer in self._latest.items() if self._must_stay(name, answer)}
-        self._cached = [each for each in self._cached if not self._is_leaving(each.name, each.place)]
+        self._cached = [
+            each for each in self._cached if self._must_stay(each.name, visitor.visit(each.name, each.address))
+        ]
         self._mail = [name for name in self._estate.watched if visitor.gets_mail(name)]
         self._settings = {place.key: visitor.resolved(place) for place in self._apps}
         self._origins = {place.key: visitor.allowed_origins(place) for place in self._with_cors}

@@ -144,7 +144,8 @@ class NamePlan:
             return None
         leads_there = Route(self._giver, self.name, self._seen).reaches
         is_bound = bool(self._giver.bindings[self.name].thumbprint)
-        return OldHost(self._giver.as_place, leads_there, serves=is_bound and (leads_there or self._route.reaches))
+        serves = is_bound and (leads_there or self._route.reaches)
+        return OldHost(self._giver.as_place, leads_there, serves=serves, shares_address=True)
 
     def _issue(self) -> Step:
         if self._is_requested:

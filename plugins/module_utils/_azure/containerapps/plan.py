@@ -322,7 +322,7 @@ class NamePlan:
             return None
         gets_visitors = leads_there or self._reaches or not self._seen.checked
         is_bound = binding_of(source.app.domains.get(self.name)) in ("SniEnabled", "Auto")
-        return OldHost(source.app.place, leads_there=leads_there, serves=gets_visitors and is_bound)
+        return OldHost(source.app.place, leads_there, serves=gets_visitors and is_bound, shares_address=True)
 
     def _caveat(self) -> str:
         if self.taken_from:
