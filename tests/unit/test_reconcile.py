@@ -262,6 +262,16 @@ def test_a_move_back_to_a_listener_of_yours_fails_until_you_change_the_record(cl
     assert (full("f") in ok(cloud, sheet())["serving"], cloud.writes) == (True, [])
 
 
+def test_a_private_app_behind_a_listener_of_yours_keeps_the_name_and_fails_no_run(cloud, tmp_path):
+    own = {"name": "own", "names": [full("f")]}
+    inner = {"name": "inner", "resource_group": "prod", "internal": True, "certificates": [own]}
+    app = {"name": "behind", "resource_group": "prod", "environment": "inner"}
+    app["domains"] = [{"name": full("f"), "certificate": "own"}]
+    cloud.load({"container_apps": {"environments": [inner], "apps": [app]}})
+    assert not ok(cloud, sheet() + "\n,prod,behind,container_apps")["changed"]
+    assert "The container app prod/behind was left out" in export(cloud, tmp_path / "list.csv")
+
+
 @pytest.mark.parametrize(("held", "most"), [(0, 2), (8, 2), (59, 5), (100, 10), (10_000, 10)])
 def test_a_tenth_of_the_names_may_go(held, most):
     assert default_max_removals(held) == most

@@ -48,12 +48,16 @@ class Case:
         return self.arrival.steps[0] if self.arrival.steps else None
 
     @property
+    def is_private(self) -> bool:
+        return not (self.arrival.address or self.arrival.address_unknown)
+
+    @property
     def leads(self) -> Leads:
         if self.evidence.error:
             return Leads.UNANSWERED
         if not self.dns.checked:
             return Leads.UNCHECKED
-        if not (self.arrival.address or self.arrival.address_unknown):
+        if self.is_private:
             return Leads.HERE
         if self.arrival.reaches:
             return Leads.DETOUR if self.arrival.detour else Leads.HERE

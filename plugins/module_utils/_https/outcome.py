@@ -69,6 +69,7 @@ def _for_the_list(task: Task, report: Report, paused: bool) -> Json:
     stranded = [] if paused else [name.name for name in report.names if name.unanswered and name.unbound]
     return {
         "elsewhere": [name.name for name in report.names if name.elsewhere],
+        "private": [name.name for name in report.names if name.private],
         "unanswered_and_unbound": stranded,
         "has_no_dns": bool(stranded) and not Resolver.for_task(task).reaches_top_level(stranded[0]),
     }

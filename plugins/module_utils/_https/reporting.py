@@ -91,6 +91,7 @@ class Reporter:
             unanswered=case.leads is Leads.UNANSWERED,
             unbound=not case.is_bound,
             elsewhere=case.leads is Leads.ELSEWHERE,
+            private=case.is_private,
             promised=plan.is_promised(name),
             gap=gap,
         )

@@ -41,6 +41,7 @@ class NameStatus:
     unanswered: bool = False  # DNS could not be asked, so it may well be live
     unbound: bool = False  # no front end has it with a certificate, wherever DNS leads
     elsewhere: bool = False  # DNS leads it to another host
+    private: bool = False  # the internet can't reach it here
     promised: bool = False  # in check mode: a real run would make it live, with nobody else's help
     gap: str = ""  # if making `publish` takes the site down: for how long
 

@@ -15,7 +15,7 @@ from .model import ACME, MANAGED, Listed
 from .reading import scope_option
 from .rehearsal import Rehearsal, rehearse
 from .sheet import row_text
-from .survey import visited_at
+from .survey import survey_of
 from .whole import Whole
 from .wildcards import dependents
 
@@ -85,7 +85,8 @@ class HostPlanner:
         foreign = set(self._front.foreign).intersection(self._listed.names)
         for old in self._context.whole.fronts.values() if foreign else ():
             if shared := foreign.intersection(old.names):
-                for name in sorted(visited_at(self._context.task, old, shared)):
+                there = survey_of(self._context.task, old, shared)
+                for name in sorted(there.served - there.private):
                     found = f"{name} leads to the {old.place}, and no run moves a name to a listener that you made."
                     cure = f"Point its record at the {self._front.place} yourself, or change its row back."
                     self._refused[name] = Problem("points_elsewhere", found, cure)

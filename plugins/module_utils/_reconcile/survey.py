@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from .._task import Json, Task
 from .._wait import in_parallel
@@ -22,22 +23,28 @@ class Survey:
     outcomes: list[Json]  # of the role in check mode, given these rows
     foreign: Collection[str]  # the names that someone else keeps on it
 
+    @cached_property
+    def served(self) -> set[str]:
+        """The names whose visitors get their site from this front end."""
+        return self._every("serving").intersection(self.listed.names) - self.elsewhere
+
+    @cached_property
+    def private(self) -> set[str]:
+        """The names that the internet can't reach here, so that a gateway may well be in front."""
+        return self._every("private")
+
+    def _every(self, key: str) -> set[str]:
+        return {name for outcome in self.outcomes for name in outcome.get(key, ())}
+
     def without(self, names: Collection[str]) -> Listed:
         return replace(self.listed, names=[name for name in self.listed.names if name not in names])
 
 
 def survey(task: Task, fronts: Sequence[Front]) -> list[Survey]:
-    return in_parallel(lambda front: _survey(task, front, [*front.names, *front.foreign]), fronts, WORKERS)
+    return in_parallel(lambda front: survey_of(task, front, [*front.names, *front.foreign]), fronts, WORKERS)
 
 
-def visited_at(task: Task, front: Front, names: Collection[str]) -> set[str]:
-    """Those of the front end's names whose visitors DNS leads to it."""
-    found = _survey(task, front, names)
-    served = {name for outcome in found.outcomes for name in outcome.get("serving", ())}
-    return served.intersection(names) - found.elsewhere
-
-
-def _survey(task: Task, front: Front, names: Collection[str]) -> Survey:
+def survey_of(task: Task, front: Front, names: Collection[str]) -> Survey:
     """A name that leads elsewhere, with a certificate that allows it, is taken to be behind a proxy."""
     held = {name: front.held(name, {}) for name in sorted(names)}
     listed = Listed(front.place, list(held), {name: found.row for name, found in held.items()}, version=2)
@@ -60,7 +67,7 @@ def second_homes(surveys: Sequence[Survey]) -> list[set[str]]:
         for name in found.listed.names:
             holders.setdefault(name, []).append(found)
     home = {
-        name: min(among, key=lambda found: (name in found.elsewhere, name in found.foreign))
+        name: min(among, key=lambda found: (name in found.elsewhere or name in found.private, name in found.foreign))
         for name, among in holders.items()
     }
     return [{name for name in found.listed.names if home[name] is not found} for found in surveys]

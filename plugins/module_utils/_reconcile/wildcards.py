@@ -8,7 +8,7 @@ from .._dns.resolver import DnsError, Resolver
 from .._names import wildcard_over
 from .._task import Task
 from .front import Front
-from .survey import visited_at
+from .survey import survey_of
 from .whole import Whole
 
 
@@ -28,7 +28,7 @@ def _unserved(task: Task, whole: Whole, home: Front | None, names: Sequence[str]
     if home is None:
         return list(names)
     held = [name for name in names if name in home.names]
-    served = {*home.foreign, *visited_at(task, home, held), *whole.proxied.intersection(held)}
+    served = {*home.foreign, *survey_of(task, home, held).served, *whole.proxied.intersection(held)}
     return [name for name in names if name not in served]
 
 
