@@ -73,6 +73,14 @@ STORIES = {
         )
         for old, new in (("outlet", "shop"), ("staging", "portal"))
     },
+    "a wildcard that must stay for a name, on a host with the mark of an earlier move": Story(
+        Setting(("depot", "annex"), "tasks", ("* 3600 CNAME annex.azurewebsites.net",), {ANY: "annex"}, (ANY,)),
+        (
+            ListRuns({ANY: Row("depot", "own")}, {"wait_timeout": 40}, then="undo"),
+            ListRuns({ANY: Row("depot", "own"), WWW: Row("annex", "own")}, {"wait_timeout": 40}),
+            ListRuns({ANY: Row("depot"), WWW: Row("annex")}, {"wait_timeout": 40}),
+        ),
+    ),
     "a move now to a dead backend": Story(
         Setting(("edge",), "gcp", AT_OLD_HOST), (gateway("gcp", backend=DEAD_BACKEND, dns_takeover="now"),)
     ),

@@ -86,15 +86,15 @@ class OldHosts:
     def __init__(self, task: Task, options: RunOptions, memory: Memory, dns: DnsQueue, sources: Sources) -> None:
         self._task, self._options, self._memory, self._dns, self._sources = task, options, memory, dns, sources
 
-    def decide(self, case: Case, decision: Decision) -> Decision:
-        """Add the old host's step, once the name has moved."""
+    def decide(self, case: Case, decision: Decision, may_release: bool) -> Decision:
+        """Add the old host's step, once the name has moved. One that must keep the name still gets the mark."""
         old_host = case.arrival.old_host
         if not (old_host and old_host.must_release) or case.progress.old_host_done:
             return decision
         if case.leads is Leads.ELSEWHERE:
             self._memory.of(case.name).old_ttl = max(case.dns.ttl, case.progress.old_ttl or 0)
         if decision.status is Status.LIVE and _has_left(case):
-            return self._after_the_move(case, decision, old_host.marked)
+            return self._after_the_move(case, decision, old_host.marked, may_release)
         ends_before_dns_shows_it = not self._options.wait and not case.arrival.steps and self._dns.replaced(case.name)
         if ends_before_dns_shows_it and not self._task.check_mode:
             return _with_step(decision, Action.MARK, self._release_time(case, 0) + _ZONE_LAG)
@@ -124,13 +124,13 @@ class OldHosts:
                 progress.mark_cleared = True
         return refused
 
-    def _after_the_move(self, case: Case, decision: Decision, marked: float) -> Decision:
+    def _after_the_move(self, case: Case, decision: Decision, marked: float, may_release: bool) -> Decision:
         release_at = self._release_time(case, marked)
         left = release_at - time.time()
-        if left <= 0:
+        if may_release and left <= 0:
             spent = self._sources.spent_records(case.name, case.arrival)
             return replace(_with_step(decision, Action.RELEASE, release_at), withdraw=spent)
-        if self._options.wait and left <= self._task.timeout():
+        if may_release and self._options.wait and left <= self._task.timeout():
             return replace(_with_step(decision, Action.RELEASE, release_at), due=False, waits_for=Wait.CACHES)
         return decision if release_at == marked else _with_step(decision, Action.MARK, release_at)
 

@@ -140,11 +140,9 @@ class Planner:
             decisions = {name: foreseen.decision for name, foreseen in plan.forecasts.items()}
         decisions = with_aliases(plan.cases, decisions)
         needed = wildcards_still_needed(plan.cases).union(self._options.wildcards_in_use)
-        kept = {name for name in needed & decisions.keys() if not decisions[name].problem}
-        releasable = {name: case for name, case in plan.cases.items() if name not in kept}
-        self._add(
-            plan, decisions | {name: self.old_hosts.decide(case, decisions[name]) for name, case in releasable.items()}
-        )
+        for name, case in plan.cases.items():
+            decisions[name] = self.old_hosts.decide(case, decisions[name], may_release=name not in needed)
+        self._add(plan, decisions)
 
     def _for_chore(self, label: str, step: Step) -> Decision:
         if step.status is Status.FAILED:
