@@ -45,7 +45,7 @@ lint: $(READY)
 slow: $(READY)
 	$(VENV)/bin/pytest -n $(JOBS) -m slow
 
-# See docs/reliability.md. It takes hours: SEQUENCES=200 is a short run.
+# See docs/reliability.md. It takes half an hour on two cores: SEQUENCES=200 is a short run.
 soak: $(READY)
 	PYTHONPATH=.collections $(VENV)/bin/python -m tests.soak.run --jobs $(JOBS) $(if $(SEQUENCES),--sequences $(SEQUENCES)) $(SOAK)
 

@@ -521,6 +521,12 @@ releases:
         - A name that moves within a Container Apps environment or an App Service unit,
           to a stored certificate that is not trusted, goes back to its old app and fails.
           The run passed with the site down.
+        - A role with ``acme`` no longer waits for ever for a certificate that a name has
+          ceased to need during the run.
+        - A short ``wait_timeout`` no longer ends a run before an app shows the certificate
+          that was just bound. One that is not trusted is undone.
+        - Removing a wildcard's address no longer interrupts the mail beneath a name that
+          first gets a record of its own.
         - The HTTPS roles and ``key_vault_acme`` no longer count the time that their
           own writes take as time spent waiting for DNS. With many names on a throttled
           subscription, a run gave up on names whose records were in place.

@@ -3,6 +3,7 @@
 import pytest
 
 from ansible_collections.lastmile.cloud.sandbox.services.azure.container_model import VERIFICATION_ID
+from tests.support.outages.draw_https import ACME
 from tests.support.outages.places import BACKENDS, DEAD_BACKEND, PLACES, secret_url
 from tests.support.outages.search import replay
 from tests.support.outages.story import Call, CustomersAct, ListRuns, Row, Setting, Story
@@ -12,6 +13,7 @@ HURRIED_MOVE = {"dns": "azure", "dns_takeover": "now", "wait": False, "wait_time
 AT_PORTAL = ("www CNAME portal.azurewebsites.net", "a CNAME portal.azurewebsites.net", f"asuid.a TXT {VERIFICATION_ID}")
 FROM_DEPOT = {"take_from": ["depot"], "dns": "gcp", "wait_timeout": 40}
 TO_UNTRUSTED = {"domains": [WWW], "certificate": secret_url("untrusted"), "dns": "azure", "dns_takeover": "now"}
+APEX_BY_ACME = {"acme": ACME | {"certificates": [{"domains": ["example.com"]}]}, "dns_takeover": "after_certificate"}
 AT_OLD_HOST = ("www A 192.0.2.1",)
 
 
@@ -80,6 +82,29 @@ STORIES = {
             ListRuns({ANY: Row("depot", "own"), WWW: Row("annex", "own")}, {"wait_timeout": 40}),
             ListRuns({ANY: Row("depot"), WWW: Row("annex")}, {"wait_timeout": 40}),
         ),
+    ),
+    "an untrusted certificate that shows only after a short wait_timeout": Story(
+        Setting(("portal",), "azure", AT_PORTAL, {WWW: "portal"}, features=("front ends lag",)),
+        (ListRuns({WWW: Row("portal", secret_url("untrusted"))}, {"wait_timeout": 2}),),
+    ),
+    "a name that needs no certificate by ACME once its alias leads here": Story(
+        Setting(
+            ("shop",),
+            "tasks",
+            ("www CNAME example.com", "* A 192.0.2.1", "* MX 10 mx.old.test"),
+            features=("azure's resolver lags",),
+        ),
+        (Call("containerapp_https", "shop", {"domains": ["example.com", WWW], "dns": "tasks", **APEX_BY_ACME}),),
+    ),
+    "the mail beneath a name that gets its own record before its wildcard goes": Story(
+        Setting(
+            ("portal",),
+            "gcp",
+            ("* A 203.0.113.30", "* MX 10 mx.old.test", "alias CNAME a.example.com"),
+            {ANY: "portal"},
+            (ANY,),
+        ),
+        (Call("appservice_https", "portal", {"domains": [ANY], "state": "absent", "dns": "gcp"}),),
     ),
     "a move now to a dead backend": Story(
         Setting(("edge",), "gcp", AT_OLD_HOST), (gateway("gcp", backend=DEAD_BACKEND, dns_takeover="now"),)

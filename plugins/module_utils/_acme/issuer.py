@@ -70,6 +70,12 @@ class Issuer:
             self._look([])
         return bool(due)
 
+    def drop_all_but(self, wanted: Sequence[Job]) -> None:
+        """An order that no name needs any more would wait for ever, as nothing asks for its proofs to be made."""
+        for job in self._at(Stage.PROVING):
+            if job not in wanted and self._dns.unsent(job.proofs):
+                job.fail(Problem("no_certificate", f"No name needs the certificate {job.name} any more."))
+
     @property
     def unlocated(self) -> list[str]:
         return list(dict.fromkeys(self._clearance.unlocated))

@@ -86,6 +86,7 @@ class Serving:
                 issuer.look_again()
             issuer.work()
             lifecycle.look_again()
+            issuer.drop_all_but(self._jobs())
             report = self.report()
             has_moved_on = report.phase is None or announced is None or report.phase.what != announced.what
             if has_moved_on or self._dns.is_due(report) or time.time() >= until:

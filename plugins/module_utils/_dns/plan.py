@@ -262,8 +262,9 @@ class _Planner:
 
     def _steps(self, after: Sets, nodes: Mapping[str, set[str]]) -> list[list[Group]]:
         pins = {name for node in nodes for name in (node, f"*.{node}", marks_name(node))}
-        first = own_records_first(self._changes(self._first, after), self._old)
-        rest = self._changes({*self._wanted, *pins} - self._first, after)
+        early = self._first | ({f"*.{name}" for name in self._first} & pins - self._wanted.keys())
+        first = own_records_first(self._changes(early, after), self._old)
+        rest = self._changes({*self._wanted, *pins} - early, after)
         steps = [step for step in (first, *level_by_level(rest, nodes, self._options.present)) if step]
         for step in steps:
             for group in step:

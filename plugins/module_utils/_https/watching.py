@@ -89,7 +89,13 @@ class Watcher:
     def _final_verdicts(self, cases: Mapping[str, Case], watches: Mapping[str, Watch]) -> dict[str, Verdict]:
         visits = {name: self._visits(cases[name], watch) for name, watch in watches.items()}
         verdicts = self._inspector.look(visits, {name: watch.before for name, watch in watches.items()})
-        return {name: verdict for name, verdict in verdicts.items() if _is_final(cases[name], watches[name], verdict)}
+        shown = {name: verdict for name, verdict in verdicts.items() if not self._is_unseen_yet(watches[name], verdict)}
+        return {name: verdict for name, verdict in shown.items() if _is_final(cases[name], watches[name], verdict)}
+
+    def _is_unseen_yet(self, watch: Watch, verdict: Verdict) -> bool:
+        """The new certificate may have to be undone, so a short wait_timeout does not end the watch before it shows."""
+        still_shows_the_old_one = verdict.outcome is Outcome.STALE and watch.before is not None
+        return still_shows_the_old_one and not self._front.settles_slowly and time.time() < watch.settled_at
 
     def _watch_without_write(self, case: Case) -> Watch:
         now = time.time()
